@@ -1,0 +1,1 @@
+"""Find moving vehicles in drone and aircraft video."""
