@@ -1,0 +1,1 @@
+"""Files in and out: footage, telemetry, labels and result tables."""

@@ -1,0 +1,50 @@
+"""A folder of numbered pictures, as footage."""
+
+import re
+from collections import Counter
+from collections.abc import Generator
+from pathlib import Path
+
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.pictures import pictures_among, read_levels, read_picture
+from vehdet_gpu.io.read_ahead import read_ahead
+from vehdet_gpu.records import Frame
+
+
+class FrameFolder:
+    """`Footage` from evenly spaced pictures in natural order."""
+
+    def __init__(self, folder: Path, fps: float | None) -> None:
+        self.paths = _sequence(pictures_among(folder.iterdir()))
+        if not self.paths:
+            raise VehdetError(f"{folder} holds no pictures: give a video file or a folder of frames")
+        if fps is None:
+            raise VehdetError(f"{folder} is a folder of frames, which has no timestamps: give --fps")
+        self.fps, self.frame_count = fps, len(self.paths)
+        self.height, self.width = read_picture(self.paths[0]).shape
+        self._levels = read_levels(self.paths[0])  # held throughout: a stretch that flickered would look like motion
+
+    def frames(self) -> Generator[Frame, None, None]:
+        return read_ahead(self._read(colour=False))
+
+    def colour_frames(self) -> Generator[Frame, None, None]:
+        return read_ahead(self._read(colour=True))
+
+    def _read(self, colour: bool) -> Generator[Frame, None, None]:
+        for index, path in enumerate(self.paths):
+            pixels = read_picture(path, colour, self._levels)
+            height, width = pixels.shape[:2]
+            if (width, height) != (self.width, self.height):
+                raise VehdetError(
+                    f"{path} is {width}x{height}, but the frames before it are {self.width}x{self.height}"
+                )
+            yield Frame(pixels, index / self.fps)
+
+
+def _sequence(pictures: list[Path]) -> list[Path]:
+    """Where most pictures share a name but for its digits, the rest (`cover.jpg`, `frame7 copy.png`) are strays."""
+    patterns = [re.sub(r"\d+", "#", picture.stem.lower()) for picture in pictures]
+    for usual, count in Counter(patterns).most_common(1):
+        if count > len(pictures) / 2:
+            return [picture for picture, pattern in zip(pictures, patterns, strict=True) if pattern == usual]
+    return pictures

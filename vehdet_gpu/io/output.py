@@ -1,0 +1,35 @@
+"""Output files that appear whole or not at all."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vehdet_gpu.errors import VehdetError
+
+
+def check_output(path: Path, suffixes: Collection[str] = (), inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse a path that cannot be written, lacks one of `suffixes`, or is one of the `inputs`."""
+    if path.is_dir():
+        raise VehdetError(f"cannot write {path}: it is a folder, so add a file name")
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise VehdetError(f"cannot write {path}: it is also an input")
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise VehdetError(f"cannot write {path}: the name must end in {' or '.join(suffixes)}")
+    if not path.parent.is_dir():
+        raise VehdetError(f"cannot write {path}: the folder {path.parent} does not exist")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise VehdetError(f"cannot write {path}: permission denied")
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A temporary path to write. It becomes `path` if the block succeeds; otherwise an earlier `path` is untouched."""
+    check_output(path)
+    target = path.resolve()
+    partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    try:
+        yield partial
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

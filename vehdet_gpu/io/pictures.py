@@ -1,0 +1,49 @@
+"""Single picture files."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from vehdet_gpu.errors import VehdetError
+
+PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+Levels = tuple[float, float]  # the values that become black and white
+
+
+def pictures_among(paths: Iterable[Path]) -> list[Path]:
+    """The picture files, in natural order: `frame2` before `Frame10`. Hidden files such as `._frame2.png` are not."""
+    return sorted(
+        (path for path in paths if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".")),
+        key=lambda path: [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path).lower())],
+    )
+
+
+def read_picture(path: Path, colour: bool = False, levels: Levels | None = None) -> np.ndarray:
+    """A picture as displayed, as [H, W] grey or [H, W, 3] RGB uint8.
+
+    Deeper pictures are stretched between `levels`, by default their own: a thermal camera uses a sliver of its 16 bits.
+    """
+    pixels = _decode(path, colour)
+    if pixels.dtype != np.uint8:
+        black, white = levels or read_levels(path)
+        pixels = ((pixels.astype(np.float32) - black) * (255 / (white - black))).clip(0, 255).round().astype(np.uint8)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if colour else pixels
+
+
+def read_levels(path: Path) -> Levels:
+    """The range of values that a picture uses, leaving out a few dead or hot pixels."""
+    black, white = np.percentile(_decode(path, colour=False)[::2, ::2], [0.01, 99.99]).tolist()
+    return black, white if white > black else black + 1
+
+
+def _decode(path: Path, colour: bool) -> np.ndarray:
+    data = np.fromfile(path, np.uint8)
+    flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE)
+    pixels = cv2.imdecode(data, flags) if data.size else None
+    if pixels is None:
+        raise VehdetError(f"{path} is damaged or is not a picture")
+    return pixels

@@ -1,0 +1,43 @@
+"""Footage in and video out. `open_footage` takes a video file or a folder of frames."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Protocol
+
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.frame_folder import FrameFolder
+from vehdet_gpu.io.video_file import VideoFile
+from vehdet_gpu.io.video_writer import VideoWriter
+from vehdet_gpu.records import Frame
+
+__all__ = ["Footage", "VideoWriter", "open_footage"]
+
+MIN_FPS, MAX_FPS = 0.01, 1000
+
+
+class Footage(Protocol):
+    """Frames as displayed, the first at time 0. Each call reads from the beginning, a few frames ahead of its consumer.
+
+    Damaged footage yields what can be read and then raises `VehdetError`.
+    """
+
+    width: int
+    height: int
+    fps: float
+    frame_count: int  # an estimate, for progress; 0 if unknown
+
+    def frames(self) -> Generator[Frame, None, None]:
+        """[H, W] uint8, full range, C-contiguous."""
+
+    def colour_frames(self) -> Generator[Frame, None, None]:
+        """[H, W, 3] uint8 RGB."""
+
+
+def open_footage(path: Path | str, fps: float | None = None) -> Footage:
+    """A folder needs `fps`. For a video it replaces the timestamps, as slow motion and time-lapse need."""
+    path = Path(path)
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise VehdetError(f"--fps must be between {MIN_FPS} and {MAX_FPS} frames a second, not {fps:g}")
+    if not path.exists():
+        raise VehdetError(f"{path} does not exist")
+    return FrameFolder(path, fps) if path.is_dir() else VideoFile(path, fps)

@@ -1,0 +1,65 @@
+"""H.264 in MP4, as browsers play it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Self
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from vehdet_gpu.io.output import check_output, whole_file
+
+VIDEO_SUFFIXES = (".mp4",)
+TICK = Fraction(1, 90_000)
+BT709 = 1  # FFmpeg's code for the matrix, the primaries and the transfer curve alike
+
+
+class VideoWriter:
+    """A context manager that takes RGB frames of one size. The file appears when the block ends without an error."""
+
+    def __init__(self, path: Path, fps: float) -> None:
+        check_output(path, VIDEO_SUFFIXES)
+        self._path, self._rate = path, Fraction(fps).limit_denominator(1001)
+        self._stack, self._converter = ExitStack(), VideoReformatter()
+        self._stream: av.VideoStream | None = None
+        self._last_tick = -1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    def write(self, rgb: np.ndarray, time_s: float) -> None:
+        """Add an [H, W, 3] uint8 frame. An odd last row or column is repeated, because 4:2:0 needs even sizes."""
+        even = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
+        frame = self._converter.reformat(
+            av.VideoFrame.from_numpy_buffer(even, "rgb24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+        )
+        self._last_tick = max(round(time_s / TICK), self._last_tick + 1)
+        frame.pts, frame.time_base = self._last_tick, TICK
+        if self._stream is None:
+            self._stream = self._stack.enter_context(self._encoder(frame.width, frame.height))
+        self._container.mux(self._stream.encode(frame))
+
+    @contextmanager
+    def _encoder(self, width: int, height: int) -> Iterator[av.VideoStream]:
+        with (
+            whole_file(self._path) as partial,
+            av.open(str(partial), "w", format="mp4", options={"movflags": "+faststart"}) as self._container,
+        ):
+            stream = self._container.add_stream("libx264", self._rate, {"preset": "veryfast", "crf": "20"})
+            assert isinstance(stream, av.VideoStream)
+            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+            stream.colorspace = stream.color_primaries = stream.color_trc = BT709
+            stream.color_range, stream.codec_context.time_base = ColorRange.MPEG, TICK
+            stream.thread_type = av.codec.context.ThreadType.AUTO
+            yield stream
+            self._container.mux(stream.encode(None))
