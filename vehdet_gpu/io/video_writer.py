@@ -38,7 +38,7 @@ class VideoWriter:
         """Add an [H, W, 3] uint8 frame. An odd last row or column is repeated, because 4:2:0 needs even sizes."""
         even = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
         frame = self._converter.reformat(
-            av.VideoFrame.from_numpy_buffer(even, "rgb24"),
+            av.VideoFrame.from_numpy_buffer(np.asarray(even, np.uint8), "rgb24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,

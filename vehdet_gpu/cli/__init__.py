@@ -1,0 +1,45 @@
+"""The `vehdet` command. Each subcommand is a module that parses, calls and prints, and imports late to start fast."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from vehdet_gpu.cli import detect, doctor, evaluate
+from vehdet_gpu.errors import VehdetError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.command()(detect.detect)
+app.command()(evaluate.evaluate)
+app.command()(doctor.doctor)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"vehdet {version('vehdet-gpu')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _vehdet(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Find moving vehicles in drone and aircraft video."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. What the user can put right is told in one line."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return app(list(arguments) or ["--help"], prog_name="vehdet", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        message, status = error.format_message(), error.exit_code
+    except VehdetError as error:
+        message, status = str(error), 1
+    except OSError as error:
+        message, status = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error), 1
+    print("vehdet:", *message.splitlines(), file=sys.stderr)
+    return status

@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class BackendName(StrEnum):
+    auto = "auto"
+    cuda = "cuda"
+    cpu = "cpu"
+    reference = "reference"
+
+
+class PresetName(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+Backend = Annotated[BackendName, typer.Option(help="Where to compute. All give the same detections.")]
+Preset = Annotated[PresetName, typer.Option(help="Our settings and model, or those of Teutsch and Krüger's paper.")]
+Model = Annotated[Path | None, typer.Option(metavar="FILE", help="A model from 'vehdet train', for the bundled one.")]
+Gsd = Annotated[
+    float | None,
+    typer.Option(metavar="M", help="Metres per pixel. Without it: from DJI telemetry, or the size of the vehicles."),
+]
+Fps = Annotated[
+    float | None,
+    typer.Option(metavar="HZ", help="Frames a second. A folder needs it; for a video it replaces the timestamps."),
+]
