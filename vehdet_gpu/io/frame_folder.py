@@ -10,6 +10,8 @@ from vehdet_gpu.io.pictures import pictures_among, read_levels, read_picture
 from vehdet_gpu.io.read_ahead import read_ahead
 from vehdet_gpu.records import Frame
 
+MIN_RUN = 3  # pictures whose names differ only in their digits
+
 
 class FrameFolder:
     """`Footage` from evenly spaced pictures in natural order."""
@@ -42,9 +44,8 @@ class FrameFolder:
 
 
 def _sequence(pictures: list[Path]) -> list[Path]:
-    """Where most pictures share a name but for its digits, the rest (`cover.jpg`, `frame7 copy.png`) are strays."""
+    """Leave out the odd picture named unlike a long run, such as `cover.jpg`. A second run is not a stray."""
     patterns = [re.sub(r"\d+", "#", picture.stem.lower()) for picture in pictures]
-    for usual, count in Counter(patterns).most_common(1):
-        if count > len(pictures) / 2:
-            return [picture for picture, pattern in zip(pictures, patterns, strict=True) if pattern == usual]
-    return pictures
+    counts = Counter(patterns)
+    least = MIN_RUN if max(counts.values(), default=0) > len(pictures) / 2 and len(pictures) > MIN_RUN else 1
+    return [picture for picture, pattern in zip(pictures, patterns, strict=True) if counts[pattern] >= least]

@@ -16,7 +16,7 @@ def draw(rgb: np.ndarray, detections: Detections) -> np.ndarray:
     if not len(detections):
         return canvas
     # Lines grow with the frame, so that they survive being shown small, but never enough to bury a vehicle.
-    weight = max(1, round(min(max(rgb.shape) / 640, np.median(detections.width) / 8)))
+    weight = max(1, round(min(max(rgb.shape) / 800, np.median(detections.width) / 10)))
     boxes = detections.boxes + np.array([0, 0, 2, 2, 0]) * weight
     corners = box_corners(boxes)
     outlines, pointers = _fixed_point(corners), _fixed_point(_pointers(corners, boxes, weight))

@@ -74,7 +74,7 @@ class VideoFile:
         if not clock.frames:
             raise VehdetError(f"{self.path} holds no frame that can be decoded")
         ended = f"{clock.frames} frames could be read, ending at {clock.time_s:.2f} s"
-        if clock.time_s + (1 + END_SLACK_FRAMES) * clock.longest_step_s < self._stated_s:
+        if clock.stopped_before(self._stated_s):
             raise VehdetError(f"{self.path} is cut short: {ended} of {self._stated_s:.2f} s")
         if damaged_at is not None:
             raise VehdetError(f"{self.path} is damaged near {damaged_at:.2f} s: {ended}")
@@ -97,8 +97,8 @@ class _Clock:
     """Seconds since the first frame. Where a timestamp is missing or runs backwards, one nominal step passes."""
 
     def __init__(self, fps: float) -> None:
-        self.frames, self.time_s, self.longest_step_s = 0, 0.0, 1 / fps
-        self._step_s, self._origin_s = 1 / fps, 0.0
+        self.frames, self.time_s, self._origin_s = 0, 0.0, 0.0
+        self._step_s = self._longest_step_s = 1 / fps
 
     def tick(self, frame: av.VideoFrame) -> float:
         time_s = self.time_s + self._step_s if self.frames else 0.0
@@ -107,9 +107,15 @@ class _Clock:
                 time_s = frame.time - self._origin_s
             else:
                 self._origin_s = frame.time - time_s
-        self.longest_step_s = max(self.longest_step_s, time_s - self.time_s)
+        shown_s = float((frame.duration or 0) * (frame.time_base or 0))
+        self._longest_step_s = max(self._longest_step_s, time_s - self.time_s, shown_s)
         self.frames, self.time_s = self.frames + 1, time_s
         return time_s
+
+    def stopped_before(self, duration_s: float) -> bool:
+        """Most headers count a duration from the first frame, but AVI and WMV count it from timestamp zero."""
+        short_s, slack_s = duration_s - self.time_s, (1 + END_SLACK_FRAMES) * self._longest_step_s
+        return short_s > slack_s and abs(short_s - self._origin_s) > slack_s
 
 
 def _main_stream(container: InputContainer) -> av.VideoStream:
@@ -150,6 +156,8 @@ def _decoded(stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoF
     except av.FFmpegError:
         return [None]
     for frame in frames:
+        if stream.container.format.name == "avi":
+            frame.pts = frame.dts  # AVI stores no presentation times, and those guessed for B-frames are out of order
         if stream.time_base:
             frame.time_base = stream.time_base  # those flushed at the end have no packet to take it from
     return [*frames]
