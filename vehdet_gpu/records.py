@@ -31,6 +31,7 @@ class Detections:
     heading_deg: np.ndarray  # [N] direction of travel, 0 to 360, from +x towards +y
     score: np.ndarray  # [N]
     gsd: float  # metres per pixel that this frame was read at
+    gsd_source: str = "given"  # or "telemetry", or "vehicles" for an estimate from their size
     status: Status = "ok"  # "starting": no earlier frame to compare with; "unregistered": it did not match
 
     def __len__(self) -> int:

@@ -1,0 +1,133 @@
+"""Twins of `cpu_reference.windows`."""
+
+from typing import Any
+
+import numpy as np
+
+from cpu_reference.formulas import window_box
+from cpu_reference.layout import (
+    BOX,
+    CELL,
+    CELLS_H,
+    CELLS_W,
+    COLUMNS,
+    HIDDEN,
+    REFINER_LIMIT,
+    REFINER_SHIFT,
+    REJECTED,
+    ROWS,
+    STEP_X,
+    STEP_Y,
+    WINDOW_H,
+    WINDOW_W,
+    Cascade,
+    Refiner,
+)
+
+from .compiling import inner, stage
+from .simd import greater, lesser, load, ramp, running_sum, store, widen
+
+PITCH = CELLS_W + 1
+PLANE = PITCH * (CELLS_H + 1)
+WINDOWS = ROWS * COLUMNS
+U = np.uint64  # an unsigned index spares Numba's test for a negative one
+
+
+@stage
+def _offsets(features: np.ndarray) -> np.ndarray:
+    """The four corners of each feature, as offsets into the integral images."""
+    out = np.empty((features.shape[0], features.shape[1], 4), np.uint16)
+    for tree in range(features.shape[0]):
+        for node in range(features.shape[1]):
+            for corner in range(4):
+                x, y = features[tree, node, 1 + corner % 2 * 2], features[tree, node, 2 + corner // 2 * 2]
+                out[tree, node, corner] = features[tree, node, 0] * PLANE + y * PITCH + x
+    return out
+
+
+@stage
+def score_windows(cells: np.ndarray, cascade: Cascade) -> np.ndarray:
+    """Trees are the outer loop and the surviving windows the inner one, so that their loads overlap."""
+    count, (trees, nodes) = cells.shape[1], cascade.thresholds.shape
+    offsets, thresholds, leaves = _offsets(cascade.features), cascade.thresholds, cascade.leaves
+    out = np.full((len(cells), WINDOWS), REJECTED, np.int32)
+    sums = np.zeros(count * PLANE, np.int32)
+    origins, scores, at = np.empty(WINDOWS, np.uint32), np.empty(WINDOWS, np.int32), np.empty(WINDOWS, np.uint32)
+    for k in range(len(cells)):
+        for channel in range(count):
+            above = ramp(CELLS_W) * 0
+            for row in range(CELLS_H):
+                line = load(cells, ((k * count + channel) * CELLS_H + row) * CELLS_W, CELLS_W)
+                above = above + running_sum(widen(line, 32))
+                store(sums, channel * PLANE + (row + 1) * PITCH + 1, above)
+        for w in range(WINDOWS):
+            origins[w], scores[w] = w // COLUMNS * (STEP_Y // CELL) * PITCH + w % COLUMNS * (STEP_X // CELL), 0
+        alive = WINDOWS
+        for tree in range(trees):
+            for w in range(alive):
+                at[w] = 0
+            reached = 0
+            while reached < nodes:
+                for w in range(alive):
+                    node, o = U(at[w]), U(origins[w])
+                    value = sums[o + offsets[tree, node, 3]] - sums[o + offsets[tree, node, 2]]
+                    value += sums[o + offsets[tree, node, 0]] - sums[o + offsets[tree, node, 1]]
+                    at[w] = 2 * at[w] + 1 + (value > thresholds[tree, node])
+                reached = 2 * reached + 1
+            kept, least = 0, cascade.rejections[tree]
+            for w in range(alive):
+                score = scores[w] + leaves[tree, U(at[w] - nodes)]
+                origins[U(kept)], scores[U(kept)] = origins[w], score
+                kept += score >= least
+            alive = kept
+            if alive == 0:
+                break
+        for w in range(alive):
+            out[k, origins[w] // PITCH // (STEP_Y // CELL) * COLUMNS + origins[w] % PITCH // (STEP_X // CELL)] = scores[
+                w
+            ]
+    return out.reshape(len(cells), ROWS, COLUMNS)
+
+
+@inner
+def _is_peak(scores: np.ndarray, k: int, row: int, column: int) -> bool:
+    for y in range(max(row - 1, 0), min(row + 2, ROWS)):
+        for x in range(max(column - 1, 0), min(column + 2, COLUMNS)):
+            if scores[k, y, x] + (y * COLUMNS + x < row * COLUMNS + column) > scores[k, row, column]:
+                return False
+    return True
+
+
+@inner
+def _layer(weights: np.ndarray, inputs: np.ndarray, biases: np.ndarray, layer: int) -> Any:
+    sums = load(biases, layer * HIDDEN, HIDDEN)
+    for k in range(len(weights)):
+        sums = sums + widen(load(weights, k * HIDDEN, HIDDEN), 32) * inputs[k]
+    return sums >> REFINER_SHIFT
+
+
+@stage
+def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refiner: Refiner, limits: Any) -> Any:
+    out, n = np.empty(len(patches) * ((ROWS + 1) // 2) * ((COLUMNS + 1) // 2), BOX), 0
+    count, tall, wide = cells.shape[1], WINDOW_H // CELL, WINDOW_W // CELL
+    inputs, fix = np.empty(count * tall * wide, np.uint8), np.zeros(HIDDEN, np.int32)
+    for k, patch in enumerate(patches):
+        for window in range(WINDOWS):
+            row, column = window // COLUMNS, window % COLUMNS
+            if scores[k, row, column] < limits["candidate"] or not _is_peak(scores, k, row, column):
+                continue
+            if len(refiner.first):
+                for line in range(count * tall):
+                    y = (k * count + line // tall) * CELLS_H + row * (STEP_Y // CELL) + line % tall
+                    store(inputs, line * wide, load(cells, y * CELLS_W + column * (STEP_X // CELL), 8))
+                store(fix, 0, lesser(greater(_layer(refiner.first, inputs, refiner.biases, 0), 0), REFINER_LIMIT))
+                store(fix, 0, lesser(greater(_layer(refiner.second, fix, refiner.biases, 1), 0), REFINER_LIMIT))
+                store(fix, 0, _layer(refiner.last, fix, refiner.biases, 2))
+            box = out[n]
+            box["x"], box["y"], box["ux"], box["uy"], box["length"], box["width"] = window_box(
+                patch, row, column, fix, limits["step_along"][patch["scale"]], limits["step_across"]
+            )
+            box["vx"], box["vy"], box["cluster"] = patch["vx"], patch["vy"], patch["cluster"]
+            box["score"] = scores[k, row, column]
+            n += 1
+    return out[:n].copy()

@@ -1,0 +1,95 @@
+"""Frames in, moving vehicles out."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cpu_reference.layout import SCORE_ONE
+
+from . import backends
+from .appearance.model import Model, bundled_model, load_model
+from .chain import find_vehicles
+from .errors import VehdetError
+from .records import Detections, Frame, Status
+from .schedule import MAX_GAP_S, Scheduler, Shot, Step
+from .settings import PRESETS, check_gsd
+
+
+class Detector:
+    """Finds moving vehicles in video taken from straight above.
+
+    Args:
+        gsd: metres on the ground to a pixel. Without it, the scale comes from telemetry and from the vehicles.
+        backend: "auto", "cuda", "cpu" or "reference". All give the same detections.
+        preset: "default", or "paper" for the settings and features of Teutsch and Krüger.
+        model: a file made by `vehdet train`, in place of the preset's own.
+        batch_size: frames in flight. With 1, each result comes before the next frame is asked for.
+        threads: cores for the `cpu` and `reference` backends; all by default.
+        device: the card for the `cuda` backend.
+    """
+
+    def __init__(
+        self,
+        gsd: float | None = None,
+        backend: str = "auto",
+        preset: str = "default",
+        model: Model | Path | str | None = None,
+        batch_size: int | None = None,
+        threads: int | None = None,
+        device: int = 0,
+    ) -> None:
+        if preset not in PRESETS:
+            raise VehdetError(f"there is no preset {preset!r}: choose {' or '.join(PRESETS)}")
+        if any(count is not None and count < 1 for count in (batch_size, threads)):
+            raise VehdetError("batch_size and threads must be at least 1")
+        self.gsd = None if gsd is None else check_gsd(gsd)
+        self.settings = PRESETS[preset]
+        self.model = load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model(preset)
+        self.backend = backends.select(backend, batch_size, threads, device)
+
+    def run(
+        self, frames: Iterable[Any], fps: float | None = None, telemetry: Callable[[float], float | None] | None = None
+    ) -> Iterator[Detections]:
+        """One `Detections` for each frame, in order.
+
+        Args:
+            frames: grey or RGB arrays, or `Frame`s that carry their own timestamps.
+            fps: the rate of plain arrays.
+            telemetry: from a time in seconds to the GSD that the drone's height suggests, or None.
+        """
+        if fps is not None and not (math.isfinite(fps) and fps * MAX_GAP_S >= 1):
+            raise VehdetError(f"a rate of {fps:g} frames a second cannot be used: it must be at least 2")
+        steps = Scheduler(self.settings, self.model.window).steps(self._shots(frames, fps))
+        results = self.backend.stream(partial(find_vehicles, model=self.model), steps)
+        return (_detections(step, *result) for step, result in results if step.wanted)
+
+    def _shots(self, frames: Iterable[Any], fps: float | None) -> Iterator[Shot]:
+        for index, frame in enumerate(frames):
+            if not isinstance(frame, Frame):
+                if fps is None:
+                    raise VehdetError("plain arrays carry no time: pass fps, or Frame(pixels, time_s)")
+                frame = Frame(frame, index / fps)
+            yield Shot(index, self.backend.accept(frame.pixels), float(frame.time_s), self.gsd or 0.0)
+
+
+def _detections(step: Step, boxes: np.ndarray, camera: Any) -> Detections:
+    shot, factor = step.shot, step.factor
+    boxes = boxes[np.argsort(-boxes["score"], kind="stable")]
+    status: Status = "ok" if camera["ok"] else "unregistered" if camera["seconds"] or shot.frame else "starting"
+    return Detections(
+        frame=shot.frame,
+        time_s=shot.time_s,
+        x=boxes["x"] * factor + (factor - 1) / 2,
+        y=boxes["y"] * factor + (factor - 1) / 2,
+        length=boxes["length"] * factor,
+        width=boxes["width"] * factor,
+        heading_deg=np.degrees(np.arctan2(boxes["uy"], boxes["ux"])) % 360,
+        score=boxes["score"] / SCORE_ONE,
+        gsd=shot.gsd,
+        gsd_source=shot.gsd_source,
+        status=status,
+    )

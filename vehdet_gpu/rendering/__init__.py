@@ -1,0 +1,1 @@
+"""Overhead pictures with known truth."""

@@ -1,0 +1,76 @@
+"""Which frames each frame is compared with, and at what scale."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple
+
+from cpu_reference.layout import HOPS, MIN_SIDE
+
+from .errors import VehdetError
+from .settings import Settings, Window, limits_for
+
+MAX_GAP_S = 0.6  # frames further apart than this are not compared
+
+
+class Shot(NamedTuple):
+    """A checked grey frame with its scale."""
+
+    frame: int
+    pixels: Any  # [H, W] uint8, on the host or on a GPU
+    time_s: float
+    gsd: float
+    gsd_source: str = "given"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One frame's work."""
+
+    shot: Shot
+    factor: int  # by which it is reduced
+    limits: Any  # LIMITS
+    history: tuple[int, ...]  # its own number, that of the step it is compared with, and so on for HOPS hops
+    wanted: bool = True  # false for a frame that is repeated only to give later ones a past
+
+
+class Scheduler:
+    """Numbers steps from 0. No step looks further back than the last number in the history of the step before it."""
+
+    def __init__(self, settings: Settings, window: Window) -> None:
+        self.settings, self.window = settings, window
+        self._numbers = count()
+        self._past: list[tuple[float, tuple[int, ...]]] = []  # time and history of the steps still in reach
+        self._format: tuple = ()
+
+    def steps(self, shots: Iterable[Shot]) -> Iterator[Step]:
+        """When a changing scale calls for another reduction, the last few frames are worked again at it."""
+        recent: list[Shot] = []
+        for shot in shots:
+            factor = self.settings.factor(shot.gsd)
+            if (shot.pixels.shape, factor) != self._format:
+                for old in recent:
+                    yield self.step(old, factor, wanted=False)
+            yield self.step(shot, factor)
+            if shot.gsd_source != "given":
+                recent = [old for old in recent if old.time_s > shot.time_s - 3 * self.settings.lag_s] + [shot]
+
+    def step(self, shot: Shot, factor: int, wanted: bool = True) -> Step:
+        height, width = shot.pixels.shape
+        shape = height // factor, width // factor
+        if min(shape) < MIN_SIDE:
+            raise VehdetError(
+                f"at {shot.gsd:g} m/px a {width}x{height} frame covers only {width * shot.gsd:.1f} x "
+                f"{height * shot.gsd:.1f} m, too little to find vehicles in: check the GSD"
+            )
+        if (shot.pixels.shape, factor) != self._format or not 0 <= shot.time_s - self._past[-1][0] <= MAX_GAP_S:
+            self._format, self._past = (shot.pixels.shape, factor), []
+        old_enough = bisect_right(self._past, shot.time_s - self.settings.lag_s, key=lambda past: past[0])
+        del self._past[: max(old_enough - 1, 0)]
+        number = next(self._numbers)
+        then, before = self._past[0] if self._past else (shot.time_s, (number,) * HOPS)
+        history = (number, *before[:HOPS])
+        self._past.append((shot.time_s, history))
+        limits = limits_for(self.settings, self.window, shape, shot.gsd * factor, round(shot.time_s - then, 4))
+        return Step(shot, factor, limits, history, wanted)

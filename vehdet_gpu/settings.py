@@ -1,0 +1,113 @@
+"""The detector's settings, in metres and seconds, and what they come to in pixels for one frame."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from cpu_reference.formulas import FILL
+from cpu_reference.layout import BLOCK, HOPS, LEVELS, LIMITS, MAX_RADIUS, ONE, SCORE_ONE, WINDOW_H
+
+from .errors import VehdetError
+
+MIN_GSD, MAX_GSD = 0.005, 1.0
+ANCHORS = 300  # about this many points register a pair of frames
+SEARCH_GSD = 0.3  # vehicles are matched on the first pyramid level coarser than this, where a block spans most of a car
+
+
+@dataclass(frozen=True)
+class Window:
+    """What the classifier's window covers on the ground. A model is trained for one of these."""
+
+    pixel_m: float = 0.21  # across
+    lengths_m: tuple[float, float, float] = (4.5, 7.8, 13.5)
+    candidate: float = -3.0  # lowest score of a box
+    threshold: float = 0.0  # lowest score of a detection
+
+
+@dataclass(frozen=True)
+class Settings:
+    coarsest_gsd: float = 0.25  # finer footage is reduced by the largest whole factor that stays within this
+    lag_s: float = 0.115  # a frame is compared with the latest one that is at least this much older
+    dense: bool = False  # seek corners everywhere, not only where the registered frames differ
+    change: int = 8  # grey levels
+    corner: int = 8  # least Harris response
+    search: bool = True  # start Lucas-Kanade from a block search, not from the top of a pyramid
+    min_speed_mps: float = 0.8
+    min_shift_px: float = 0.4
+    max_speed_mps: float = 45.0
+    parallax: float = 0.06  # share of the camera's own speed that standing things may seem to have
+    explained: float = 0.8  # most of a block's difference that may be left after following its motion
+    steady: float = 0.3
+    far_explained: float = 1.0
+    same_speed_mps: float = 0.6
+    cluster_m: tuple[float, float] = (3.0, 1.6)  # reach of a cluster along and across its direction
+    lane_m: float = 12.0
+    min_span_m: tuple[float, float, float] = (0.0, 4.0, 7.0)  # of like motion in a lane, for each length to be tried
+    min_cluster: int = 1
+    min_inside: int = 1
+    overlap: float = 0.1
+    duplicate: float = 0.25
+    hops: int = HOPS
+    gate_m: float = 1.0
+
+    def factor(self, gsd: float) -> int:
+        return max(1, int(self.coarsest_gsd / gsd))
+
+
+PRESETS = {
+    "default": Settings(),
+    "paper": Settings(
+        dense=True, search=False, lag_s=0.075, min_span_m=(0, 0, 0), min_cluster=3, min_inside=3, hops=0, steady=0.0
+    ),
+}
+
+
+def check_gsd(gsd: float) -> float:
+    if not MIN_GSD <= gsd <= MAX_GSD:
+        raise VehdetError(f"a GSD of {gsd:g} cannot be used: give metres per pixel, from {MIN_GSD:g} to {MAX_GSD:g}")
+    return float(gsd)
+
+
+@lru_cache(maxsize=256)
+def limits_for(settings: Settings, window: Window, shape: tuple[int, int], gsd: float, seconds: float) -> Any:
+    """The LIMITS record for a reduced picture of this shape and GSD, `seconds` after the one it is compared with."""
+    height, width = shape
+    per_mps = seconds / gsd
+    level = min(max(math.ceil(math.log2(SEARCH_GSD / gsd)), 0), LEVELS - 1) if settings.search else 2
+    radius = min(math.ceil(settings.max_speed_mps * per_mps / 2**level), MAX_RADIUS) if settings.search else 0
+    values = {
+        "seconds": seconds,
+        "centre_x": width / 2,
+        "centre_y": height / 2,
+        "min_shift": max(settings.min_speed_mps * per_mps, settings.min_shift_px),
+        "max_shift": settings.max_speed_mps * per_mps,
+        "parallax": settings.parallax,
+        "steady": settings.steady,
+        "far_explained": settings.far_explained,
+        "same_shift": max(settings.same_speed_mps * per_mps, settings.min_shift_px),
+        "along": settings.cluster_m[0] / gsd,
+        "across": settings.cluster_m[1] / gsd,
+        "lane": settings.lane_m / gsd,
+        "min_span": [span and span / gsd + BLOCK / 2 for span in settings.min_span_m],
+        "step_along": np.divide(window.lengths_m, WINDOW_H * FILL * gsd),
+        "step_across": window.pixel_m / gsd,
+        "overlap": settings.overlap,
+        "hops": settings.hops,
+        "gate": settings.gate_m / gsd,
+        "duplicate": settings.duplicate,
+        "anchor_step": max(1, round(math.sqrt(height * width / ANCHORS) / BLOCK)),
+        "anchor_level": min(max((min(shape) // (3 * BLOCK)).bit_length() - 1, 0), LEVELS - 1),
+        "corner_floor": settings.corner,
+        "change_floor": -256 if settings.dense else settings.change,
+        "level": level,
+        "radius": radius,
+        "explained": round(settings.explained * ONE),
+        "min_cluster": settings.min_cluster,
+        "min_inside": settings.min_inside,
+        "candidate": round(window.candidate * SCORE_ONE),
+        "threshold": round(window.threshold * SCORE_ONE),
+    }
+    return np.array([tuple(values[name] for name in LIMITS.names or ())], LIMITS)[0]

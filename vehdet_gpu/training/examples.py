@@ -1,0 +1,145 @@
+"""Patches to learn from, with what each of their windows should say."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+
+from cpu_reference.formulas import FILL, FILL_ACROSS, TURN_UNIT, offsets
+from cpu_reference.layout import (
+    CAMERA,
+    CELL,
+    CLUSTER,
+    COLUMNS,
+    MIN_SIDE,
+    ONE,
+    ROWS,
+    STEP_X,
+    STEP_Y,
+    WINDOW_H,
+    WINDOW_W,
+)
+
+from ..appearance.model import WINDOW_CELLS
+from ..backends import loops, select
+from ..chain import find_motion
+from ..io.labels import Still
+from ..schedule import Scheduler, Shot
+from ..settings import PRESETS, Window, limits_for
+from .clips import Clip
+
+VEHICLE, UNSURE, BACKGROUND = 1, 0, -1
+MIN_VISIBLE = 0.65
+MIN_SPEED_MPS = 1.0
+STILL_GSDS = (0.13, 0.45)
+RANDOM_PATCHES = 40  # in each still
+
+
+@dataclass(frozen=True)
+class Example:
+    """One picture's P patches. Cells take far more room than pictures, so they are computed when asked for."""
+
+    pictures: tuple
+    camera_before: Any
+    patches: np.ndarray  # [P] PATCH
+    labels: np.ndarray  # [P, ROWS, COLUMNS] VEHICLE, UNSURE or BACKGROUND
+    vehicle: np.ndarray  # [P, ROWS, COLUMNS] the vehicle that the window is near, or -1
+    fixes: np.ndarray  # [P, ROWS, COLUMNS, 5] what the refiner should say there
+
+    def cells(self, channels: int, which: Any = slice(None)) -> np.ndarray:
+        return loops.channels(*self.pictures, self.camera_before, self.patches[which], channels)
+
+    def windows(self, channels: int, chosen: np.ndarray) -> np.ndarray:
+        """[N, channels, 16, 8] the cells of the windows in a [P, ROWS, COLUMNS] mask."""
+        used = chosen.any((1, 2))
+        patch, row, column = np.nonzero(chosen[used])
+        every = np.lib.stride_tricks.sliding_window_view(self.cells(channels, used), WINDOW_CELLS, axis=(2, 3))
+        return every[patch, :, row * (STEP_Y // CELL), column * (STEP_X // CELL)]
+
+
+def from_clip(clip: Clip, window: Window) -> Example:
+    """The patches that the detector itself would search in a clip's last frame."""
+    scheduler = Scheduler(replace(PRESETS["default"], lag_s=clip.step_s / 2), window)
+    steps = [scheduler.step(Shot(k, frame, k * clip.step_s, clip.gsd), 1) for k, frame in enumerate(clip.frames)]
+    *_, (step, (pictures, cameras, _, patches)) = select("cpu", threads=1).stream(find_motion, steps)
+    shown = clip.speed_mps > 0
+    clear = (clip.visible >= MIN_VISIBLE) & (clip.speed_mps >= MIN_SPEED_MPS)
+    shifts = clip.speed_mps * clip.step_s / clip.gsd
+    labels = _label(patches, step.limits, clip.boxes[shown], clear[shown], shifts[shown])
+    return Example(tuple(levels[:1] for levels in pictures), cameras[1], patches, *labels)
+
+
+def from_still(still: Still, window: Window, seed: Sequence[int]) -> Iterator[Example]:
+    """A still at a random scale, tone and sharpness, with patches on its vehicles, across them and anywhere."""
+    rng = np.random.default_rng(seed)
+    gsd = max(float(np.exp(rng.uniform(*np.log(STILL_GSDS)))), still.gsd)
+    grey, zoom = still.grey(), still.gsd / gsd
+    if min(grey.shape) * zoom < MIN_SIDE:
+        return
+    picture = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA).astype(np.float32)
+    picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.1, 0.7))
+    picture = (picture - picture.mean()) * rng.uniform(0.7, 1.8) + 120 + rng.normal(0, rng.uniform(0, 2), picture.shape)
+    picture = picture.clip(0, 255).astype(np.uint8)
+    zoomed = np.column_stack([(still.boxes[:, :2] + 0.5) * zoom - 0.5, still.boxes[:, 2:4] * zoom, still.boxes[:, 4]])
+    if rng.random() < 0.5:
+        picture = picture[:, ::-1].copy()
+        zoomed = zoomed * (-1, 1, 1, 1, -1) + (picture.shape[1] - 1, 0, 0, 0, 0)
+
+    n = len(zoomed)
+    anywhere = rng.uniform(0, picture.shape[::-1], (RANDOM_PATCHES, 2))
+    places = np.vstack([zoomed[:, :2] + rng.normal(0, 0.7 / gsd, (n, 2)), anywhere])
+    turns = rng.normal(0, 4, n) + rng.choice([0, 180, 90], n, p=[0.45, 0.45, 0.1])
+    angles = np.radians(np.append(zoomed[:, 4] + turns, rng.uniform(0, 360, RANDOM_PATCHES)))
+    clusters = np.zeros(len(places), CLUSTER)
+    clusters["x"], clusters["y"] = places.T * ONE
+    clusters["vx"], clusters["vy"] = np.cos(angles) * ONE, np.sin(angles) * ONE
+
+    camera = np.zeros(1, CAMERA)[0]
+    camera["h"][::4] = 1
+    limits = limits_for(PRESETS["paper"], window, picture.shape, gsd, 0.0)
+    patches = loops.place_patches(clusters, camera, camera, limits)
+    yield Example(((picture,),) * 3, camera, patches, *_label(patches, limits, zoomed, still.usable))
+
+
+def _label(
+    patches: np.ndarray, limits: Any, boxes: np.ndarray, clear: np.ndarray, shifts: np.ndarray | None = None
+) -> tuple[np.ndarray, ...]:
+    """A window is a vehicle if it fits a clear one closely, and background unless it fits some vehicle loosely.
+
+    So windows beside a vehicle, half on it, across it or of the wrong length are background. With `shifts`, the
+    true shift of each vehicle in pixels, so is one that has it going backwards.
+    """
+    shape = (len(patches), ROWS, COLUMNS)
+    labels, vehicle = np.full(shape, BACKGROUND, np.int8), np.full(shape, -1, np.int16)
+    fixes = np.zeros((*shape, 5), np.float16)
+
+    p = patches[:, None]  # against every box, in pixels of the patch
+    step_along, step_across = limits["step_along"][p["scale"]], limits["step_across"]
+    along, across = offsets(boxes[:, 0] - p["x"], boxes[:, 1] - p["y"], p["ux"], p["uy"])
+    along, across, length = along / step_along, across / step_across, boxes[:, 2] / step_along
+    ahead, aside = offsets(np.cos(np.radians(boxes[:, 4])), np.sin(np.radians(boxes[:, 4])), p["ux"], p["uy"])
+    ratio = length / (WINDOW_H * FILL)
+    ratio = np.where(p["scale"] == 0, np.maximum(ratio, 0.8), ratio)  # no scale is left for the very short
+    ratio = np.where(p["scale"] == len(limits["step_along"]) - 1, np.minimum(ratio, 1.3), ratio)
+    facing = np.abs(ahead) if shifts is None else ahead
+    loose = (facing > np.cos(np.radians(32))) & (ratio > 0.62) & (ratio < 1.55) & (abs(along) < 20) & (abs(across) < 13)
+    close = clear & (facing > np.cos(np.radians(18))) & (ratio > 0.74) & (ratio < 1.35)
+    if shifts is not None:
+        close &= abs(np.hypot(p["vx"], p["vy"]) / ONE - shifts) < 0.5 * shifts + 0.3
+
+    rows, columns = (np.arange(ROWS)[:, None] - ROWS // 2) * STEP_Y, (np.arange(COLUMNS) - COLUMNS // 2) * STEP_X
+    for k, v in zip(*np.nonzero(loose), strict=True):
+        dy, dx = np.broadcast_arrays(along[k, v] - rows, across[k, v] - columns)
+        near = (abs(dy) < 5.5) & (abs(dx) < 3.5) & (labels[k] != VEHICLE)
+        labels[k][near] = np.where(close[k, v] & (abs(dy[near]) <= 2.5) & (abs(dx[near]) <= 1.4), VEHICLE, UNSURE)
+        if clear[v]:
+            vehicle[k][near] = v
+            fixes[k, near, 0], fixes[k, near, 1] = dx[near] / STEP_X, dy[near] / STEP_X
+            fixes[k, near, 2:] = (
+                (length[k, v] - WINDOW_H * FILL) / STEP_Y,
+                (boxes[v, 3] / step_across - WINDOW_W * FILL_ACROSS) / STEP_X,
+                aside[k, v] / ahead[k, v] / TURN_UNIT,
+            )
+    return labels, vehicle, fixes

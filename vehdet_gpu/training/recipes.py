@@ -1,0 +1,52 @@
+"""How each preset's model is trained."""
+
+from dataclasses import dataclass
+
+from cpu_reference.layout import CHANNELS, ORIENTATIONS
+
+from ..settings import Window
+
+
+@dataclass(frozen=True)
+class Recipe:
+    window: Window
+    motion: bool  # learn from rendered clips by gradient boosting, and refine boxes; or from the stills by AdaBoost
+    examples: int  # clips, or augmented stills
+    rounds: tuple[int, ...]  # trees of each round; each but the last only finds hard negatives for the next
+    depth: int
+    vehicles: int  # windows of vehicles to learn from
+    negatives: int  # windows of background added in each round
+    selection: float  # pruning keeps the vehicles of the second set that score above this
+    pool: int = 2000
+    refiner_windows: int = 0
+    refiner_epochs: int = 0
+
+    @property
+    def channels(self) -> int:
+        return CHANNELS if self.motion else ORIENTATIONS
+
+
+RECIPES = {
+    "default": Recipe(
+        Window(),
+        motion=True,
+        examples=2000,
+        rounds=(24, 64, 256),
+        depth=4,
+        vehicles=50_000,
+        negatives=35_000,
+        selection=0.0,
+        refiner_windows=200_000,
+        refiner_epochs=12,
+    ),
+    "paper": Recipe(
+        Window(pixel_m=0.19, lengths_m=(4.5, 7.5, 13.0), candidate=0.0, threshold=2.0),
+        motion=False,
+        examples=600,
+        rounds=(32, 64, 200),
+        depth=2,
+        vehicles=8000,
+        negatives=7000,
+        selection=0.0,
+    ),
+}
