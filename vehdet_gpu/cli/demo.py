@@ -1,0 +1,30 @@
+"""`vehdet demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vehdet_gpu.cli import options
+from vehdet_gpu.cli.detect import describe
+from vehdet_gpu.cli.progress import progress_bar
+
+FOLDER = Path("vehdet-demo")
+
+
+def demo(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to leave the files.")
+    ] = FOLDER,
+    backend: options.Backend = options.BackendName.auto,
+    seed: Annotated[int, typer.Option(min=0, help="Another number gives another town and other traffic.")] = 0,
+) -> None:
+    """Render a drone video of a junction, find its moving vehicles, and score the result."""
+    from vehdet_gpu.demo import FILES, run
+    from vehdet_gpu.scene import Scene
+
+    with progress_bar("Rendering, then detecting") as progress:
+        summary, score = run(Scene(seed), output, backend.value, progress)
+    print(*describe(summary), sep="\n")
+    print(f"Against the rendered truth: precision {score.precision:.3f}, recall {score.recall:.3f}")
+    print(f"Wrote to {output}:", *(f"  {name:<16}{content}" for name, content in FILES.items()), sep="\n")
