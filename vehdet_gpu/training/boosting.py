@@ -3,85 +3,110 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from cpu_reference.layout import REJECTED, SCORE_ONE, Cascade
 
 from .features import feature_values
+from .sampling import chances
 
 NEVER = REJECTED // 2  # a rejection threshold that drops nothing
+STAGE_TREES, STAGE_WINDOWS, STAGE_FEATURES = 8, 30_000, 400
 
 
 class Tree(NamedTuple):
-    """A fitted tree's nodes. At a leaf, `left` is not positive."""
+    """A complete binary tree, laid out as in `Cascade`, whose features are places in the pool."""
 
-    left: np.ndarray
-    right: np.ndarray
-    feature: np.ndarray
-    threshold: np.ndarray
-    value: np.ndarray
+    features: np.ndarray
+    thresholds: np.ndarray
+    leaves: np.ndarray
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """[pool, N] feature values to [N] votes."""
+        node, window = np.zeros(values.shape[1], int), np.arange(values.shape[1])
+        for _ in range(len(self.features).bit_length()):
+            node = 2 * node + 1 + (values[self.features[node], window] > self.thresholds[node])
+        return self.leaves[node - len(self.features)]
 
 
-def adaboost(values: np.ndarray, is_vehicle: np.ndarray, trees: int, depth: int, seed: int) -> list[Tree]:
-    """Discrete AdaBoost, as in the paper: each tree votes with plus or minus its weight."""
+class Sample(NamedTuple):
+    """N windows to learn from."""
+
+    values: np.ndarray  # [pool, N]
+    is_vehicle: np.ndarray  # [N]
+    weights: np.ndarray  # [N] how much each stands for
+    scores: np.ndarray  # [N] by the trees so far
+
+
+def adaboost(sample: Sample, trees: int, depth: int, rng: np.random.Generator) -> list[Tree]:
+    """Discrete AdaBoost from the beginning, as in the paper: each tree votes with plus or minus its weight."""
     learner = DecisionTreeClassifier(max_depth=depth, max_features=1 / 32)
-    fitted = AdaBoostClassifier(learner, n_estimators=trees, random_state=seed)
-    fitted.fit(np.asfortranarray(values, np.float32), is_vehicle)
+    fitted = AdaBoostClassifier(learner, n_estimators=trees, random_state=int(rng.integers(2**31)))
+    fitted.fit(sample.values.T.astype(np.float32), sample.is_vehicle)
     return [
-        Tree(t.children_left, t.children_right, t.feature, t.threshold, (t.value[:, 0].argmax(1) - 0.5) * weight)
-        for t, weight in zip((e.tree_ for e in fitted.estimators_), fitted.estimator_weights_, strict=False)
+        _complete(t.children_left, t.children_right, t.feature, t.threshold, (t.value[:, 0].argmax(1) - 0.5) * w, depth)
+        for t, w in zip((estimator.tree_ for estimator in fitted.estimators_), fitted.estimator_weights_, strict=False)
     ]
 
 
-def gradient_boost(values: np.ndarray, is_vehicle: np.ndarray, trees: int, depth: int, seed: int) -> list[Tree]:
-    """Boosting with real-valued leaves, whose sum is the log of the odds of a vehicle."""
-    fitted = HistGradientBoostingClassifier(
-        learning_rate=min(0.5, 3 / trees**0.5),
-        max_iter=trees,
-        max_depth=depth,
-        max_leaf_nodes=None,
-        min_samples_leaf=40,
-        l2_regularization=5.0,
-        max_features=0.3,
-        max_bins=63,
-        class_weight="balanced",  # so the sum starts from 0
-        early_stopping=False,
-        random_state=seed,
-    ).fit(values, is_vehicle)
-    return [
-        Tree(n["left"], n["right"], n["feature_idx"], n["num_threshold"], n["value"])
-        for n in (predictor.nodes for (predictor,) in fitted._predictors)
-    ]
+def gradient_boost(sample: Sample, trees: int, depth: int, rate: float, rng: np.random.Generator) -> list[Tree]:
+    """More trees for a sum that is the log of the odds of a vehicle.
+
+    Among windows drawn in proportion to the error of the sum so far, the log of the odds is just what that sum
+    lacks. So each stage is a fresh classifier on a small sample of hard windows, and the stages add up.
+    """
+    scores, added = sample.scores.astype(float), []
+    for _ in range(trees // STAGE_TREES):
+        weights = sample.weights * error(scores, sample.is_vehicle)
+        chance = chances(weights, STAGE_WINDOWS)
+        drawn = np.flatnonzero(rng.random(len(chance)) < chance)
+        features = rng.permutation(len(sample.values))[:STAGE_FEATURES]
+        weights = weights[drawn] / chance[drawn]
+        fitted = HistGradientBoostingClassifier(
+            learning_rate=rate,
+            max_iter=STAGE_TREES,
+            max_depth=depth,
+            max_leaf_nodes=None,
+            min_samples_leaf=40,
+            l2_regularization=20.0,
+            max_bins=63,
+            early_stopping=False,
+            random_state=int(rng.integers(2**31)),
+        ).fit(sample.values[features][:, drawn].T, sample.is_vehicle[drawn], weights / weights.mean())
+        start = fitted._baseline_prediction.item() / STAGE_TREES
+        for n in (predictor.nodes for (predictor,) in fitted._predictors):
+            tree = _complete(n["left"], n["right"], features[n["feature_idx"]], n["num_threshold"], n["value"] + start, depth)
+            scores += tree(sample.values)
+            added.append(tree)
+    return added
 
 
-def to_cascade(trees: list[Tree], pool: np.ndarray, depth: int) -> Cascade:
-    """Complete each tree to the full depth, by repeating the leaves that come early."""
-    inner = 2**depth - 1
-    features, thresholds, leaves = [], [], []
-    for tree in trees:
-        nodes = [0]
-        for node in (nodes[k] for k in range(inner)):
-            nodes += [tree.left[node], tree.right[node]] if tree.left[node] > 0 else [node, node]
-        features.append(pool[np.maximum(tree.feature[nodes[:inner]], 0)])
-        thresholds.append(np.floor(tree.threshold[nodes[:inner]]))
-        leaves.append(np.rint(tree.value[nodes[inner:]] * SCORE_ONE))
-    return Cascade(*(np.array(array, np.int32) for array in (features, thresholds, leaves, [NEVER] * len(trees))))
+def error(scores: np.ndarray, is_vehicle: np.ndarray) -> np.ndarray:
+    """The chance that these scores give to the wrong answer."""
+    return expit(np.where(is_vehicle, -scores, scores) / np.float32(SCORE_ONE))
 
 
-def partial_sums(cascade: Cascade, windows: np.ndarray) -> np.ndarray:
-    """[N, T] the score of each window after each tree."""
-    trees, nodes = cascade.thresholds.shape
-    values = feature_values(windows, cascade.features.reshape(-1, 5)).reshape(-1, trees, nodes)
-    right = values > cascade.thresholds
-    at = np.zeros((len(windows), trees, 1), int)
-    for _ in range(nodes.bit_length()):
-        at = 2 * at + 1 + np.take_along_axis(right, at, 2)
-    return cascade.leaves[np.arange(trees), at[..., 0] - nodes].cumsum(1)
+def _complete(
+    left: np.ndarray, right: np.ndarray, feature: np.ndarray, threshold: np.ndarray, value: np.ndarray, depth: int
+) -> Tree:
+    """A fitted tree, in which `left` is not positive at a leaf, filled to the full depth by repeating early leaves."""
+    nodes, inner = [0], 2**depth - 1
+    for node in (nodes[k] for k in range(inner)):
+        nodes += [left[node], right[node]] if left[node] > 0 else [node, node]
+    splits = nodes[:inner]
+    return Tree(np.maximum(feature[splits], 0), np.floor(threshold[splits]), np.rint(value[nodes[inner:]] * SCORE_ONE))
 
 
-def prune(cascade: Cascade, vehicles: np.ndarray, selection: float) -> Cascade:
-    """Direct backward pruning: reject as early as loses none of these vehicles that would score above `selection`."""
-    sums = partial_sums(cascade, vehicles)
-    kept = sums[sums[:, -1] > selection * SCORE_ONE]
-    return cascade._replace(rejections=kept.min(0).astype(np.int32)) if len(kept) else cascade
+def to_cascade(trees: list[Tree], pool: np.ndarray) -> Cascade:
+    features, thresholds, leaves = (np.array(parts, np.int32) for parts in zip(*trees, strict=True))
+    return Cascade(pool[features], thresholds, leaves, np.full(len(trees), NEVER, np.int32))
+
+
+def prune(trees: list[Tree], pool: np.ndarray, vehicles: np.ndarray, selection: float) -> Cascade:
+    """Direct backward pruning: reject as early as loses none of these windows that would score above `selection`."""
+    values, cascade = feature_values(vehicles, pool), to_cascade(trees, pool)
+    sums = np.cumsum([tree(values) for tree in trees], axis=0)
+    kept = sums[:, sums[-1] > selection * SCORE_ONE]
+    return cascade._replace(rejections=kept.min(1).astype(np.int32)) if kept.size else cascade

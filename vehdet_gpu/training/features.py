@@ -3,11 +3,10 @@
 import numpy as np
 
 from cpu_reference.layout import CHANNELS, CONSTANT_CHANNELS
-from cpu_reference.windows import integrals, rectangle_sums
 
 from ..appearance.model import WINDOW_CELLS
 
-CHUNK = 512  # windows whose integral images fit a core's cache
+CHUNK = 4096  # windows held as floats at a time
 
 
 def random_pool(rng: np.random.Generator, size: int, channels: int) -> np.ndarray:
@@ -23,9 +22,14 @@ def random_pool(rng: np.random.Generator, size: int, channels: int) -> np.ndarra
 
 
 def feature_values(windows: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """[N, channels, 16, 8] cells and [F, 5] features to [N, F] sums."""
-    out = np.empty((len(windows), len(features)), np.uint16)
-    for start in range(0, len(windows), CHUNK):
-        sums = integrals(windows[start : start + CHUNK])
-        out[start : start + CHUNK] = rectangle_sums(sums, slice(None), features, 0, 0)
+    """[N, channels, 16, 8] cells and [F, 5] features to [F, N] sums. As a matrix product it is fast, and still exact."""
+    y, x = np.indices(WINDOW_CELLS).reshape(2, -1)
+    channel, left, top, right, bottom = features.T[..., None]
+    covered = ((left <= x) & (x < right) & (top <= y) & (y < bottom)).astype(np.float32)
+    out = np.empty((len(features), len(windows)), np.uint16)
+    for plane in np.unique(channel):
+        which = np.flatnonzero(channel == plane)
+        for start in range(0, len(windows), CHUNK):
+            cells = windows[start : start + CHUNK, plane].reshape(-1, len(x)).astype(np.float32)
+            out[which, start : start + CHUNK] = covered[which] @ cells.T
     return out

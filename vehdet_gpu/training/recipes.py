@@ -14,10 +14,11 @@ class Recipe:
     examples: int  # clips, or augmented stills
     rounds: tuple[int, ...]  # trees of each round; each but the last only finds hard negatives for the next
     depth: int
-    vehicles: int  # windows of vehicles to learn from
-    negatives: int  # windows of background added in each round
+    windows: int  # drawn in each round
     selection: float  # pruning keeps the vehicles of the second set that score above this
     pool: int = 2000
+    rate: float = 0.25
+    background: float = 0.1
     refiner_windows: int = 0
     refiner_epochs: int = 0
 
@@ -31,11 +32,10 @@ RECIPES = {
         Window(),
         motion=True,
         examples=2000,
-        rounds=(24, 64, 256),
+        rounds=(16, 48, 96, 96),
         depth=4,
-        vehicles=50_000,
-        negatives=35_000,
-        selection=0.0,
+        windows=200_000,
+        selection=-1.5,
         refiner_windows=200_000,
         refiner_epochs=12,
     ),
@@ -45,8 +45,7 @@ RECIPES = {
         examples=600,
         rounds=(32, 64, 200),
         depth=2,
-        vehicles=8000,
-        negatives=7000,
+        windows=8000,
         selection=0.0,
     ),
 }

@@ -18,12 +18,13 @@ from ..backends import loops
 from ..backends.host import usable_cores
 from ..errors import VehdetError
 from ..io.labels import Still
-from .boosting import adaboost, gradient_boost, prune, to_cascade
+from .boosting import Sample, Tree, adaboost, error, gradient_boost, prune, to_cascade
 from .clips import ClipMaker
 from .examples import BACKGROUND, VEHICLE, Example, from_clip, from_still
 from .features import feature_values, random_pool
 from .recipes import Recipe
 from .refining import fit_refiner
+from .sampling import chances
 
 SECOND_SHARE = 0.15  # of the sequences, and of the examples, kept for pruning
 MIN_VEHICLES = 10  # in each of the two sets
@@ -85,30 +86,20 @@ def _make(stills: Sequence[Still], recipe: Recipe, numbers: range, seed: int) ->
 def fit(examples: list[Example], checks: list[Example], recipe: Recipe, seed: int, report: Report) -> tuple[Any, Any]:
     rng, channels = np.random.default_rng(seed), recipe.channels
     pool = random_pool(rng, recipe.pool, channels)
-    boost = gradient_boost if recipe.motion else adaboost
-
-    def sample(weights: Iterable[np.ndarray], count: int) -> np.ndarray:
-        return feature_values(_windows(examples, channels, _draw(rng, list(weights), count)), pool)
-
-    vehicles = sample((_shared_out(example, example.labels == VEHICLE) for example in examples), recipe.vehicles)
-    negatives = sample((example.labels == BACKGROUND for example in examples), recipe.negatives)
-    for done, trees in enumerate(recipe.rounds):
-        report("boosting", sum(recipe.rounds[:done]) / sum(recipe.rounds))
-        last = done == len(recipe.rounds) - 1
-        shown = vehicles if last else vehicles[::2]
-        is_vehicle = np.arange(len(shown) + len(negatives)) < len(shown)
-        fitted = boost(np.vstack([shown, negatives]), is_vehicle, trees, recipe.depth, seed)
-        cascade = to_cascade(fitted, pool, recipe.depth)
-        cascade = prune(cascade, _best_windows(checks, channels, cascade), recipe.selection)
-        if not last:
-            hard = _each(partial(_hardness, channels, cascade), examples)
-            negatives = np.vstack([negatives[::2] if done == 0 else negatives, sample(hard, recipe.negatives)])
+    trees: list[Tree] = []
+    scores = [np.zeros(example.labels.shape, np.int32) for example in examples]
+    for done, count in enumerate(recipe.rounds):
+        report("boosting", done / len(recipe.rounds))
+        sample = _hard_sample(rng, examples, scores, pool, recipe)
+        trees += gradient_boost(sample, count, recipe.depth, recipe.rate, rng)
+        cascade = prune(trees, pool, _best_windows(checks, channels, to_cascade(trees, pool)), recipe.selection)
+        scores = _each(partial(_scores, channels, cascade), examples)
     report("boosting", 1)
     if not recipe.refiner_epochs:
         return cascade, NO_REFINER
 
     report("fitting boxes", 0)
-    chosen = _draw(rng, _each(partial(_likely_peaks, channels, cascade), examples), recipe.refiner_windows)
+    chosen, _ = _draw(rng, _each(_likely_peaks, examples, scores), recipe.refiner_windows)
     fixes = np.concatenate([example.fixes[mask] for example, mask in zip(examples, chosen, strict=True)])
     windows = _windows(examples, channels, chosen)
     return cascade, fit_refiner(windows, fixes, recipe.refiner_epochs, seed, partial(report, "fitting boxes"))
@@ -119,15 +110,32 @@ def _each(function: Callable, *sequences: Iterable) -> list:
         return list(pool.map(function, *sequences))
 
 
-def _draw(rng: np.random.Generator, weights: list[np.ndarray], count: int) -> list[np.ndarray]:
-    """A mask for each example, of about `count` windows in all, each as likely as its weight."""
-    flat = np.concatenate([weight[weight > 0] for weight in weights] or [[]]).astype(np.float32)
+def _hard_sample(rng: np.random.Generator, examples: list[Example], scores: list[np.ndarray], pool: np.ndarray, recipe: Recipe) -> Sample:
+    """Windows drawn in proportion to their worth and to how wrong their scores are."""
+
+    def need(example: Example, score: np.ndarray) -> np.ndarray:
+        vehicle = example.labels == VEHICLE
+        worth = _shared_out(example, vehicle) + (example.labels == BACKGROUND) * np.float32(recipe.background)
+        return (worth * (score > REJECTED) * error(score, vehicle)).astype(np.float32)
+
+    chosen, weights = _draw(rng, _each(need, examples, scores), recipe.windows)
+    is_vehicle = np.concatenate([e.labels[mask] == VEHICLE for e, mask in zip(examples, chosen, strict=True)])
+    score = np.concatenate([score[mask] for score, mask in zip(scores, chosen, strict=True)])
+    values = feature_values(_windows(examples, recipe.channels, chosen), pool)
+    return Sample(values, is_vehicle, weights / error(score, is_vehicle), score)
+
+
+def _draw(rng: np.random.Generator, weights: list[np.ndarray], count: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """A mask for each example, of about `count` windows in all, and the weight that each of those now stands for."""
+    masks = [weight > 0 for weight in weights]
+    flat = np.concatenate([weight[mask] for weight, mask in zip(weights, masks, strict=True)] or [[]])
     if not len(flat):
         raise VehdetError("the pictures gave no windows to learn from: check their GSD and labels")
-    gain = count / flat.sum()
-    for _ in range(5):  # a window can be taken only once, so the others must make up for the heavy ones
-        gain *= count / np.minimum(flat * gain, 1).sum()
-    return [rng.random(weight.shape) < weight * gain for weight in weights]
+    chance = chances(flat, count)
+    drawn = rng.random(len(flat), np.float32) < chance
+    for mask, part in zip(masks, np.split(drawn, np.cumsum([mask.sum() for mask in masks])), strict=False):
+        mask[mask] = part
+    return masks, flat[drawn] / chance[drawn]
 
 
 def _windows(examples: list[Example], channels: int, masks: list[np.ndarray]) -> np.ndarray:
@@ -144,17 +152,8 @@ def _scores(channels: int, cascade: Cascade, example: Example) -> np.ndarray:
     return loops.score_windows(example.cells(channels), cascade)
 
 
-def _hardness(channels: int, cascade: Cascade, example: Example) -> np.ndarray:
-    """How much each window of background is worth learning from: the more, the likelier it is to be reported."""
-    scores = np.where(example.labels == BACKGROUND, _scores(channels, cascade, example), REJECTED)
-    peak = scores == maximum_filter(scores, (1, 3, 3))
-    odds = np.exp(np.clip(scores / SCORE_ONE, -20, 1), dtype=np.float32)
-    return odds * (peak & (example.labels == BACKGROUND))
-
-
-def _likely_peaks(channels: int, cascade: Cascade, example: Example) -> np.ndarray:
+def _likely_peaks(example: Example, scores: np.ndarray) -> np.ndarray:
     """Weights for the windows that the refiner will be given: those near a vehicle that score about the best."""
-    scores = _scores(channels, cascade, example)
     behind = (maximum_filter(scores, (1, 3, 3)) - scores) / SCORE_ONE
     return _shared_out(example, (example.vehicle >= 0) & (scores > REJECTED) & (behind < 2))
 
