@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .layout import COLUMNS, LK_DAMPING, ONE, PATCH_H, PATCH_W, ROWS, STEP_X, STEP_Y, WINDOW_H, WINDOW_W
+from .layout import COLUMNS, FIT, LK_DAMPING, ONE, PATCH_H, PATCH_W, ROWS, SCORE_ONE, STEP_X, STEP_Y, WINDOW_H, WINDOW_W
 
 FILL = 0.75  # of the window's length, by a vehicle of the scale's own length
 FILL_ACROSS = 0.6
@@ -101,9 +101,16 @@ def steady(vx: Any, vy: Any, wx: Any, wy: Any, ratio: Any, slack: float) -> Any:
     return (along >= foreseen * 0.3) & (along <= foreseen * 2.5) & (np.abs(across) <= slack * (shift + along))
 
 
-def inside(box: Any, x: Any, y: Any, margin: float) -> Any:
+def inside(box: Any, x: Any, y: Any, ahead: Any, aside: Any) -> Any:
+    """Whether a point lies in a box with these margins."""
     along, across = offsets(x - box["x"], y - box["y"], box["ux"], box["uy"])
-    return (np.abs(along) <= box["length"] * 0.5 + margin) & (np.abs(across) <= box["width"] * 0.5 + margin)
+    return (np.abs(along) <= box["length"] * 0.5 + ahead) & (np.abs(across) <= box["width"] * 0.5 + aside)
+
+
+def room(a: Any, b: Any, limits: Any) -> tuple[Any, Any]:
+    """The gaps that two vehicles keep if they move as one. What comes closer is a shadow, a cab or a trailer."""
+    together = alike(a, b, limits["same_shift"])
+    return together * (limits["berth"] + limits["headway"] * norm(a["vx"], a["vy"]) / ONE), together * limits["berth"]
 
 
 def probe_point(box: Any, k: Any) -> tuple[Any, Any]:
@@ -124,6 +131,11 @@ def window_box(patch: Any, row: Any, column: Any, fix: Any, step_along: Any, ste
     size = norm(tx, ty)
     x, y = patch["x"] + (along * ux + across * uy), patch["y"] + (along * uy - across * ux)
     return x, y, tx / size, ty / size, length, width
+
+
+def final_score(score: Any, fix: Any) -> Any:
+    """A window's score, corrected by how well the refiner's box fits."""
+    return score + fix[FIT] * (SCORE_ONE // REFINER_ONE)
 
 
 def patch_map(h: Any, x: Any, y: Any, ux: Any, uy: Any, along: Any, across: Any) -> tuple:

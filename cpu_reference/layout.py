@@ -47,10 +47,10 @@ TAN_1, TAN_2, TAN_3 = 58, 204, 532  # ONE * tan of the borders between orientati
 MAX_DEPTH = 6  # of a tree
 SCORE_ONE = 1024  # scores count 1/SCORE_ONE
 REJECTED = -(2**30)
-HIDDEN = 64  # units in each hidden layer of the box refiner
+HIDDEN = 128  # units in each hidden layer of the box refiner
 REFINER_SHIFT = 12
 REFINER_LIMIT = 8191  # of a hidden unit
-REFINER_OUTPUTS = 5  # shift across, shift along, length, width, turn
+FIT = 5  # the refiner gives a shift across and along, length, width, turn, and then how well that box fits
 HOPS = 3  # earlier frames in which a box is looked up
 
 CORNER = np.dtype([("x", "i4"), ("y", "i4")], align=True)
@@ -119,8 +119,10 @@ LIMITS = np.dtype(
         ("step_along", "f8", LENGTHS),  # picture pixels to a patch pixel
         ("step_across", "f8"),
         ("overlap", "f8"),  # that makes two boxes of one cluster the same vehicle
-        ("gate", "f8"),  # how far to the side of its foreseen place a box may have been
         ("duplicate", "f8"),  # the same, for boxes of different clusters
+        ("berth", "f8"),  # least gap between two vehicles
+        ("headway", "f8"),  # what the one in front adds to that, in shifts
+        ("gate", "f8"),  # how far to the side of its foreseen place a box may have been
         ("anchor_step", "i4"),  # in blocks
         ("anchor_level", "i4"),
         ("corner_floor", "i4"),
@@ -129,6 +131,7 @@ LIMITS = np.dtype(
         ("radius", "i4"),
         ("explained", "i4"),  # a vector's error is at most this many 1/ONE of its still error
         ("min_cluster", "i4"),  # vectors
+        ("min_weight", "i4"),  # of all of them
         ("min_inside", "i4"),  # vectors in a box
         ("hops", "i4"),  # earlier frames that vote on a box
         ("candidate", "i4"),  # lowest score of a box
@@ -150,7 +153,8 @@ class Cascade(NamedTuple):
 class Refiner(NamedTuple):
     """A perceptron with two hidden layers, from a window's cells to a correction of its box."""
 
-    first: np.ndarray  # [inputs, HIDDEN] int16
-    second: np.ndarray  # [HIDDEN, HIDDEN] int16
-    last: np.ndarray  # [HIDDEN, HIDDEN] int16, of whose outputs REFINER_OUTPUTS are used
+    # Weights are [inputs / 2, HIDDEN, 2] int16: those of two inputs lie together, as dot-product instructions want.
+    first: np.ndarray
+    second: np.ndarray
+    last: np.ndarray  # of whose outputs the first FIT + 1 are used
     biases: np.ndarray  # [3, HIDDEN] int32

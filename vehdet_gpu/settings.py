@@ -21,8 +21,8 @@ SEARCH_GSD = 0.3  # vehicles are matched on the first pyramid level coarser than
 class Window:
     """What the classifier's window covers on the ground. A model is trained for one of these."""
 
-    pixel_m: float = 0.21  # across
-    lengths_m: tuple[float, float, float] = (4.5, 7.8, 13.5)
+    pixel_m: float = 0.27  # across
+    lengths_m: tuple[float, float, float] = (5.2, 8.8, 14.5)
     candidate: float = -3.0  # lowest score of a box
     threshold: float = 0.0  # lowest score of a detection
 
@@ -30,9 +30,9 @@ class Window:
 @dataclass(frozen=True)
 class Settings:
     coarsest_gsd: float = 0.25  # finer footage is reduced by the largest whole factor that stays within this
-    lag_s: float = 0.115  # a frame is compared with the latest one that is at least this much older
+    lag_s: float = 0.155  # a frame is compared with the latest one that is at least this much older
     dense: bool = False  # seek corners everywhere, not only where the registered frames differ
-    change: int = 8  # grey levels
+    change: int = 10  # grey levels
     corner: int = 8  # least Harris response
     search: bool = True  # start Lucas-Kanade from a block search, not from the top of a pyramid
     min_speed_mps: float = 0.8
@@ -43,13 +43,16 @@ class Settings:
     steady: float = 0.3
     far_explained: float = 1.0
     same_speed_mps: float = 0.6
-    cluster_m: tuple[float, float] = (3.0, 1.6)  # reach of a cluster along and across its direction
+    cluster_m: tuple[float, float] = (3.5, 2.1)  # reach of a cluster along and across its direction
     lane_m: float = 12.0
-    min_span_m: tuple[float, float, float] = (0.0, 4.0, 7.0)  # of like motion in a lane, for each length to be tried
+    min_span_m: tuple[float, float, float] = (0.0, 5.0, 8.5)  # of like motion in a lane, for each length to be tried
     min_cluster: int = 1
+    min_weight: int = 15
     min_inside: int = 1
     overlap: float = 0.1
-    duplicate: float = 0.25
+    duplicate: float = 0.15
+    headway_s: float = 0.25
+    berth_m: float = 0.9
     hops: int = HOPS
     gate_m: float = 1.0
 
@@ -60,7 +63,7 @@ class Settings:
 PRESETS = {
     "default": Settings(),
     "paper": Settings(
-        dense=True, search=False, lag_s=0.075, min_span_m=(0, 0, 0), min_cluster=3, min_inside=3, hops=0, steady=0.0
+        dense=True, search=False, lag_s=0.075, min_span_m=(0, 0, 0), min_cluster=3, min_inside=3, hops=0, steady=0.0, headway_s=0, berth_m=0
     ),
 }
 
@@ -98,6 +101,8 @@ def limits_for(settings: Settings, window: Window, shape: tuple[int, int], gsd: 
         "hops": settings.hops,
         "gate": settings.gate_m / gsd,
         "duplicate": settings.duplicate,
+        "headway": seconds and settings.headway_s / seconds,
+        "berth": settings.berth_m / gsd,
         "anchor_step": max(1, round(math.sqrt(height * width / ANCHORS) / BLOCK)),
         "anchor_level": min(max((min(shape) // (3 * BLOCK)).bit_length() - 1, 0), LEVELS - 1),
         "corner_floor": settings.corner,
@@ -106,6 +111,7 @@ def limits_for(settings: Settings, window: Window, shape: tuple[int, int], gsd: 
         "radius": radius,
         "explained": round(settings.explained * ONE),
         "min_cluster": settings.min_cluster,
+        "min_weight": settings.min_weight,
         "min_inside": settings.min_inside,
         "candidate": round(window.candidate * SCORE_ONE),
         "threshold": round(window.threshold * SCORE_ONE),

@@ -29,13 +29,14 @@ BUNDLED = Path(__file__).parents[1] / "models"
 MAX_FILE_MB = 20
 MAX_TREES = 4000
 WINDOW_CELLS = (WINDOW_H // CELL, WINDOW_W // CELL)
-NO_REFINER = Refiner(*(np.zeros((0, HIDDEN), np.int16) for _ in range(3)), np.zeros((3, HIDDEN), np.int32))
+NO_REFINER = Refiner(*(np.zeros((0, HIDDEN, 2), np.int16) for _ in range(3)), np.zeros((3, HIDDEN), np.int32))
 
 Metres = Annotated[float, Field(ge=0.02, le=40)]
 Score = Annotated[float, Field(ge=-1e5, le=1e5)]
 Leaf = Annotated[int, Field(ge=-(2**17), le=2**17)]
 Sum = Annotated[int, Field(ge=-(2**29), le=2**29)]
-Weights = list[list[Annotated[int, Field(ge=-(2**15), lt=2**15)]]]
+Weight = Annotated[int, Field(gt=-(2**15), lt=2**15)]
+Weights = list[list[tuple[Weight, Weight]]]
 
 
 class _Cascade(BaseModel):
@@ -126,11 +127,11 @@ def _checked(file: _File) -> Model:
     refiner = NO_REFINER
     if file.refiner:
         refiner = Refiner(*(np.array(v, np.int32 if name == "biases" else np.int16) for name, v in file.refiner))
-        rows = (channels * WINDOW_CELLS[0] * WINDOW_CELLS[1], HIDDEN, HIDDEN, 3)
-        if [array.shape for array in refiner] != [(n, HIDDEN) for n in rows]:
+        inputs = (channels * WINDOW_CELLS[0] * WINDOW_CELLS[1], HIDDEN, HIDDEN)
+        if [array.shape for array in refiner] != [*((n // 2, HIDDEN, 2) for n in inputs), (3, HIDDEN)]:
             raise ValueError("the refiner's layers have the wrong sizes")
         for weights, bias, top_input in zip(refiner, refiner.biases, (255, REFINER_LIMIT, REFINER_LIMIT), strict=False):
-            if (np.abs(weights.astype(np.int64)).sum(0) * top_input + np.abs(bias)).max() >= 2**31:
+            if (np.abs(weights.astype(np.int64)).sum((0, 2)) * top_input + np.abs(bias)).max() >= 2**31:
                 raise ValueError("the refiner's weights are too large")
     window = Window(file.pixel_m, file.lengths_m, file.candidate, file.threshold)
     return Model(window, channels, cascade, refiner, file.training)

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from vehdet_gpu.cli import demo, detect, doctor, evaluate
+from vehdet_gpu.cli import demo, detect, doctor, evaluate, train
 from vehdet_gpu.errors import VehdetError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
 app.command()(detect.detect)
 app.command()(evaluate.evaluate)
+app.command()(train.train)
 app.command()(doctor.doctor)
 
 

@@ -83,7 +83,7 @@ class VideoFile:
         if not self.path.stat().st_size:
             raise VehdetError(f"{self.path} is empty")
         try:
-            container = av.open(str(self.path.absolute()), metadata_errors="replace")
+            container = av.open(str(self.path.absolute()))
         except av.FFmpegError as error:
             cause = error.strerror if isinstance(error, PermissionError) else "not a video, or one that was cut short"
             raise VehdetError(f"{self.path} cannot be opened: {cause}") from error

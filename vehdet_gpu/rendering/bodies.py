@@ -44,6 +44,6 @@ def grounded(rng: np.random.Generator, sprite: Sprite) -> Sprite:
     """With the soft dark rim that a body has under any sky, where it keeps light from the ground."""
     clear = Canvas(sprite.clear.copy(), sprite.pose)
     clear.blur(rng.uniform(0.1, 0.3))
-    depth = rng.uniform(0.15, 1)
+    depth = rng.random() ** 2
     rim = cv2.convertScaleAbs(clear.pixels, alpha=depth, beta=255 * (1 - depth))
     return Sprite(sprite.light, cv2.multiply(sprite.clear, rim, scale=1 / 255), sprite.pose)

@@ -32,8 +32,8 @@ def _tone_curve(rng: np.random.Generator) -> np.ndarray:
     """[256] gamma, then contrast, then haze and exposure."""
     level = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.22))
     level += rng.uniform(-0.2, 0.7) * (level * level * (3 - 2 * level) - level)
-    black = rng.uniform(0, 20) if rng.random() < 0.65 else rng.uniform(20, 90)
-    white = rng.uniform(235, 285) if rng.random() < 0.75 else rng.uniform(black + 90, 235)
+    black = rng.uniform(0, 20) if rng.random() < 0.75 else rng.uniform(20, 90)
+    white = rng.uniform(235, 300) if rng.random() < 0.8 else rng.uniform(black + 90, 235)
     return np.minimum(black + (white - black) * level, 255).astype(np.float32)
 
 

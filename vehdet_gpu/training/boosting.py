@@ -10,7 +10,6 @@ from sklearn.tree import DecisionTreeClassifier
 from cpu_reference.layout import REJECTED, SCORE_ONE, Cascade
 
 from .features import feature_values
-from .sampling import chances
 
 NEVER = REJECTED // 2  # a rejection threshold that drops nothing
 STAGE_TREES, STAGE_WINDOWS, STAGE_FEATURES = 8, 30_000, 400
@@ -40,11 +39,11 @@ class Sample(NamedTuple):
     scores: np.ndarray  # [N] by the trees so far
 
 
-def adaboost(sample: Sample, trees: int, depth: int, rng: np.random.Generator) -> list[Tree]:
+def adaboost(values: np.ndarray, is_vehicle: np.ndarray, trees: int, depth: int, rng: np.random.Generator) -> list[Tree]:
     """Discrete AdaBoost from the beginning, as in the paper: each tree votes with plus or minus its weight."""
     learner = DecisionTreeClassifier(max_depth=depth, max_features=1 / 32)
     fitted = AdaBoostClassifier(learner, n_estimators=trees, random_state=int(rng.integers(2**31)))
-    fitted.fit(sample.values.T.astype(np.float32), sample.is_vehicle)
+    fitted.fit(values.T.astype(np.float32), is_vehicle)
     return [
         _complete(t.children_left, t.children_right, t.feature, t.threshold, (t.value[:, 0].argmax(1) - 0.5) * w, depth)
         for t, w in zip((estimator.tree_ for estimator in fitted.estimators_), fitted.estimator_weights_, strict=False)
@@ -60,10 +59,10 @@ def gradient_boost(sample: Sample, trees: int, depth: int, rate: float, rng: np.
     scores, added = sample.scores.astype(float), []
     for _ in range(trees // STAGE_TREES):
         weights = sample.weights * error(scores, sample.is_vehicle)
-        chance = chances(weights, STAGE_WINDOWS)
-        drawn = np.flatnonzero(rng.random(len(chance)) < chance)
+        drawn = np.sort(rng.choice(len(weights), min(STAGE_WINDOWS, 2 * len(weights)), p=weights / weights.sum()))
+        if sample.is_vehicle[drawn].all() or not sample.is_vehicle[drawn].any():
+            break
         features = rng.permutation(len(sample.values))[:STAGE_FEATURES]
-        weights = weights[drawn] / chance[drawn]
         fitted = HistGradientBoostingClassifier(
             learning_rate=rate,
             max_iter=STAGE_TREES,
@@ -74,7 +73,7 @@ def gradient_boost(sample: Sample, trees: int, depth: int, rate: float, rng: np.
             max_bins=63,
             early_stopping=False,
             random_state=int(rng.integers(2**31)),
-        ).fit(sample.values[features][:, drawn].T, sample.is_vehicle[drawn], weights / weights.mean())
+        ).fit(sample.values[features][:, drawn].T, sample.is_vehicle[drawn])
         start = fitted._baseline_prediction.item() / STAGE_TREES
         for n in (predictor.nodes for (predictor,) in fitted._predictors):
             tree = _complete(n["left"], n["right"], features[n["feature_idx"]], n["num_threshold"], n["value"] + start, depth)
@@ -104,9 +103,14 @@ def to_cascade(trees: list[Tree], pool: np.ndarray) -> Cascade:
     return Cascade(pool[features], thresholds, leaves, np.full(len(trees), NEVER, np.int32))
 
 
-def prune(trees: list[Tree], pool: np.ndarray, vehicles: np.ndarray, selection: float) -> Cascade:
-    """Direct backward pruning: reject as early as loses none of these windows that would score above `selection`."""
+def prune(trees: list[Tree], pool: np.ndarray, vehicles: np.ndarray, selection: float, loss: float) -> Cascade:
+    """Direct backward pruning: reject as early as keeps these windows, if they would score above `selection`.
+
+    Each tree may lose the share `loss` of them, mostly the same ones, so that a few odd vehicles do not slow it down.
+    """
     values, cascade = feature_values(vehicles, pool), to_cascade(trees, pool)
     sums = np.cumsum([tree(values) for tree in trees], axis=0)
     kept = sums[:, sums[-1] > selection * SCORE_ONE]
-    return cascade._replace(rejections=kept.min(1).astype(np.int32)) if kept.size else cascade
+    if not kept.size:
+        return cascade
+    return cascade._replace(rejections=np.quantile(kept, loss, axis=1, method="lower").astype(np.int32))

@@ -16,10 +16,10 @@ from vehdet_gpu.training.staging.traffic import Space, plan_traffic
 
 SIDE_PX = 320
 MARGIN_PX = 28  # of ground beyond the last frame; earlier frames that reach further see its mirror image
-GSD_RANGE = (0.13, 0.55)
+GSD_RANGE = (0.14, 0.55)
 FINEST_DRAWN_GSD = 0.11
 OVERSAMPLING = (1.25, 2)
-USUAL_STEP_S, ANY_STEP_S, USUAL_STEP_SHARE = (0.1, 0.17), (0.07, 0.27), 0.85
+USUAL_STEP_S, ANY_STEP_S, USUAL_STEP_SHARE = (0.155, 0.2), (0.07, 0.33), 0.85
 UNEVEN_SHARE, MAX_UNEVENNESS = 0.3, 0.2
 HOVERING_SHARE = 0.4
 MAX_FLIGHT_PX, MAX_TURN_DEG, MAX_CLIMB, MAX_SHAKE_PX = 10, 3, 0.004, 0.7  # in one step
@@ -48,7 +48,7 @@ class ClipMaker:
 
     def render(self, seed: int) -> Clip:
         rng = np.random.default_rng(seed)
-        gsd = _log_uniform(rng, *GSD_RANGE)
+        gsd = rng.uniform(*GSD_RANGE)
         step_s = rng.uniform(*(USUAL_STEP_S if rng.random() < USUAL_STEP_SHARE else ANY_STEP_S))
         steps = np.array([-2, -1, 0.0])
         steps[1] += rng.uniform(-1, 1) * MAX_UNEVENNESS * (rng.random() < UNEVEN_SHARE)

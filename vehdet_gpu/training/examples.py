@@ -31,6 +31,8 @@ from ..settings import PRESETS, Window, limits_for
 from .clips import Clip
 
 VEHICLE, UNSURE, BACKGROUND = 1, 0, -1
+NOTHING, UNCLEAR = -1, -2
+REACH = (13, 7.5)  # along and across, in pixels of a patch: how far the refiner may move a box, as from a shadow
 MIN_VISIBLE = 0.65
 MIN_SPEED_MPS = 1.0
 STILL_GSDS = (0.13, 0.45)
@@ -45,7 +47,7 @@ class Example:
     camera_before: Any
     patches: np.ndarray  # [P] PATCH
     labels: np.ndarray  # [P, ROWS, COLUMNS] VEHICLE, UNSURE or BACKGROUND
-    vehicle: np.ndarray  # [P, ROWS, COLUMNS] the vehicle that the window is near, or -1
+    vehicle: np.ndarray  # [P, ROWS, COLUMNS] the vehicle that the window is nearest to, NOTHING or UNCLEAR
     fixes: np.ndarray  # [P, ROWS, COLUMNS, 5] what the refiner should say there
 
     def cells(self, channels: int, which: Any = slice(None)) -> np.ndarray:
@@ -112,8 +114,8 @@ def _label(
     true shift of each vehicle in pixels, so is one that has it going backwards.
     """
     shape = (len(patches), ROWS, COLUMNS)
-    labels, vehicle = np.full(shape, BACKGROUND, np.int8), np.full(shape, -1, np.int16)
-    fixes = np.zeros((*shape, 5), np.float16)
+    labels, vehicle = np.full(shape, BACKGROUND, np.int8), np.full(shape, NOTHING, np.int16)
+    fixes, nearest = np.zeros((*shape, 5), np.float16), np.ones(shape)
 
     p = patches[:, None]  # against every box, in pixels of the patch
     step_along, step_across = limits["step_along"][p["scale"]], limits["step_across"]
@@ -124,7 +126,7 @@ def _label(
     ratio = np.where(p["scale"] == 0, np.maximum(ratio, 0.8), ratio)  # no scale is left for the very short
     ratio = np.where(p["scale"] == len(limits["step_along"]) - 1, np.minimum(ratio, 1.3), ratio)
     facing = np.abs(ahead) if shifts is None else ahead
-    loose = (facing > np.cos(np.radians(32))) & (ratio > 0.62) & (ratio < 1.55) & (abs(along) < 20) & (abs(across) < 13)
+    loose = (facing > np.cos(np.radians(32))) & (ratio > 0.62) & (ratio < 1.55) & (abs(along) < 24) & (abs(across) < 16)
     close = clear & (facing > np.cos(np.radians(18))) & (ratio > 0.74) & (ratio < 1.35)
     if shifts is not None:
         close &= abs(np.hypot(p["vx"], p["vy"]) / ONE - shifts) < 0.5 * shifts + 0.3
@@ -134,8 +136,10 @@ def _label(
         dy, dx = np.broadcast_arrays(along[k, v] - rows, across[k, v] - columns)
         near = (abs(dy) < 5.5) & (abs(dx) < 3.5) & (labels[k] != VEHICLE)
         labels[k][near] = np.where(close[k, v] & (abs(dy[near]) <= 2.5) & (abs(dx[near]) <= 1.4), VEHICLE, UNSURE)
+        distance = np.hypot(dy / REACH[0], dx / REACH[1])
+        near = distance < nearest[k]
+        nearest[k][near], vehicle[k][near] = distance[near], v if clear[v] else UNCLEAR
         if clear[v]:
-            vehicle[k][near] = v
             fixes[k, near, 0], fixes[k, near, 1] = dx[near] / STEP_X, dy[near] / STEP_X
             fixes[k, near, 2:] = (
                 (length[k, v] - WINDOW_H * FILL) / STEP_Y,

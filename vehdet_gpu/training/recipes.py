@@ -12,12 +12,13 @@ class Recipe:
     window: Window
     motion: bool  # learn from rendered clips by gradient boosting, and refine boxes; or from the stills by AdaBoost
     examples: int  # clips, or augmented stills
-    rounds: tuple[int, ...]  # trees of each round; each but the last only finds hard negatives for the next
+    rounds: tuple[int, ...]  # trees fitted in each round of hard negatives
     depth: int
     windows: int  # drawn in each round
     selection: float  # pruning keeps the vehicles of the second set that score above this
+    loss: float = 0.0  # but for this share of them
     pool: int = 2000
-    rate: float = 0.25
+    rate: float = 0.35
     background: float = 0.1
     refiner_windows: int = 0
     refiner_epochs: int = 0
@@ -31,16 +32,17 @@ RECIPES = {
     "default": Recipe(
         Window(),
         motion=True,
-        examples=2000,
-        rounds=(16, 48, 96, 96),
+        examples=2400,
+        rounds=(16, 24, 24),
         depth=4,
         windows=200_000,
-        selection=-1.5,
-        refiner_windows=200_000,
-        refiner_epochs=12,
+        selection=-2.5,
+        loss=0.004,
+        refiner_windows=800_000,
+        refiner_epochs=10,
     ),
     "paper": Recipe(
-        Window(pixel_m=0.19, lengths_m=(4.5, 7.5, 13.0), candidate=0.0, threshold=2.0),
+        Window(pixel_m=0.19, lengths_m=(4.5, 7.5, 13.0), candidate=0.0, threshold=0.5),
         motion=False,
         examples=600,
         rounds=(32, 64, 200),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cpu_reference.formulas import alike, inside, offsets, probe_point, project
+from cpu_reference.formulas import alike, inside, offsets, probe_point, project, room
 from cpu_reference.layout import ONE
 
 from .clusters import band
@@ -12,15 +12,16 @@ from .compiling import inner, stage
 
 
 @inner
-def _overlap(a: Any, b: Any) -> float:
-    reach = (a["length"] + a["width"] + b["length"] + b["width"]) * 0.5
+def _overlap(a: Any, b: Any, limits: Any) -> float:
+    ahead, aside = room(a, b, limits)
+    reach = (a["length"] + a["width"] + b["length"] + b["width"]) * 0.5 + ahead + aside
     if abs(a["x"] - b["x"]) > reach or abs(a["y"] - b["y"]) > reach:
         return 0.0
     small, large = (b, a) if b["length"] * b["width"] <= a["length"] * a["width"] else (a, b)
     covered = 0
     for k in range(32):
         x, y = probe_point(small, k)
-        covered += inside(large, x, y, 0.0)
+        covered += inside(large, x, y, ahead, aside)
     return covered / 32
 
 
@@ -29,15 +30,17 @@ def suppress(boxes: np.ndarray, vectors: np.ndarray, limits: Any) -> np.ndarray:
     out, n = np.empty_like(boxes), 0
     for i in np.argsort(-boxes["score"], kind="mergesort"):
         box, moving = boxes[i], 0
+        if box["score"] < limits["candidate"]:
+            break
         for j in range(*band(vectors, box["y"], (box["length"] + box["width"]) * 0.5 + 2.0)):
             vector = vectors[j]
-            moving += inside(box, vector["x"] / ONE, vector["y"] / ONE, 1.0) and alike(
+            moving += inside(box, vector["x"] / ONE, vector["y"] / ONE, 1.0, 1.0) and alike(
                 box, vector, limits["same_shift"]
             )
         if moving < limits["min_inside"]:
             continue
         for j in range(n):
-            if _overlap(out[j], box) > (
+            if _overlap(out[j], box, limits) > (
                 limits["overlap"] if out[j]["cluster"] == box["cluster"] else limits["duplicate"]
             ):
                 break

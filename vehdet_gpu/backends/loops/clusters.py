@@ -53,7 +53,8 @@ def cluster(vectors: np.ndarray, limits: Any) -> np.ndarray:
                 vx, vy = vx + w * other["vx"], vy + w * other["vy"]
         mean = means[i]
         mean["x"], mean["y"], mean["vx"], mean["vy"] = x // weight, y // weight, vx // weight, vy // weight
-        mean["weight"] = weight * (members >= limits["min_cluster"] and (mean["vx"] != 0 or mean["vy"] != 0))
+        enough = members >= limits["min_cluster"] and weight >= limits["min_weight"]
+        mean["weight"] = weight * (enough and (mean["vx"] != 0 or mean["vy"] != 0))
     out, n = np.empty(len(vectors), CLUSTER), 0
     taken = means["weight"] == 0
     for i in np.argsort(-means["weight"], kind="mergesort"):

@@ -198,6 +198,19 @@ def pool(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def pair_products(_: Any, vector: Any, pair: Any) -> Any:
+    """For each two 16-bit lanes, their dot product with the pair. Most processors have one instruction for it."""
+    kind = Vector(vector.lanes // 2, 32)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide, repeated = Vector(vector.lanes, 32).llvm, _shuffle(builder, args[1], args[1], [0, 1] * kind.lanes)
+        terms = builder.mul(builder.sext(args[0], wide), builder.sext(repeated, wide))
+        return builder.add(*(_shuffle(builder, terms, terms, range(start, vector.lanes, 2)) for start in (0, 1)))
+
+    return kind(vector, pair), generate
+
+
+@intrinsic
 def running_sum(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value, zero, n = args[0], ir.Constant(vector.llvm, None), vector.lanes

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cpu_reference.formulas import window_box
+from cpu_reference.formulas import final_score, window_box
 from cpu_reference.layout import (
     BOX,
     CELL,
@@ -25,10 +25,11 @@ from cpu_reference.layout import (
 )
 
 from .compiling import inner, stage
-from .simd import greater, lesser, load, ramp, running_sum, store, widen
+from .simd import greater, lesser, load, pair_products, ramp, running_sum, store, widen
 
 PITCH = CELLS_W + 1
 PLANE = PITCH * (CELLS_H + 1)
+PAIRED = 2 * HIDDEN
 WINDOWS = ROWS * COLUMNS
 U = np.uint64  # an unsigned index spares Numba's test for a negative one
 
@@ -102,7 +103,7 @@ def _is_peak(scores: np.ndarray, k: int, row: int, column: int) -> bool:
 def _layer(weights: np.ndarray, inputs: np.ndarray, biases: np.ndarray, layer: int) -> Any:
     sums = load(biases, layer * HIDDEN, HIDDEN)
     for k in range(len(weights)):
-        sums = sums + widen(load(weights, k * HIDDEN, HIDDEN), 32) * inputs[k]
+        sums = sums + pair_products(load(weights, k * PAIRED, PAIRED), load(inputs, 2 * k, 2))
     return sums >> REFINER_SHIFT
 
 
@@ -110,7 +111,7 @@ def _layer(weights: np.ndarray, inputs: np.ndarray, biases: np.ndarray, layer: i
 def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refiner: Refiner, limits: Any) -> Any:
     out, n = np.empty(len(patches) * ((ROWS + 1) // 2) * ((COLUMNS + 1) // 2), BOX), 0
     count, tall, wide = cells.shape[1], WINDOW_H // CELL, WINDOW_W // CELL
-    inputs, fix = np.empty(count * tall * wide, np.uint8), np.zeros(HIDDEN, np.int32)
+    inputs, fix = np.empty(count * tall * wide, np.int16), np.zeros(HIDDEN, np.int32)
     for k, patch in enumerate(patches):
         for window in range(WINDOWS):
             row, column = window // COLUMNS, window % COLUMNS
@@ -120,14 +121,14 @@ def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refin
                 for line in range(count * tall):
                     y = (k * count + line // tall) * CELLS_H + row * (STEP_Y // CELL) + line % tall
                     store(inputs, line * wide, load(cells, y * CELLS_W + column * (STEP_X // CELL), 8))
-                store(fix, 0, lesser(greater(_layer(refiner.first, inputs, refiner.biases, 0), 0), REFINER_LIMIT))
-                store(fix, 0, lesser(greater(_layer(refiner.second, fix, refiner.biases, 1), 0), REFINER_LIMIT))
-                store(fix, 0, _layer(refiner.last, fix, refiner.biases, 2))
+                store(inputs, 0, lesser(greater(_layer(refiner.first, inputs, refiner.biases, 0), 0), REFINER_LIMIT))
+                store(inputs, 0, lesser(greater(_layer(refiner.second, inputs, refiner.biases, 1), 0), REFINER_LIMIT))
+                store(fix, 0, _layer(refiner.last, inputs, refiner.biases, 2))
             box = out[n]
             box["x"], box["y"], box["ux"], box["uy"], box["length"], box["width"] = window_box(
                 patch, row, column, fix, limits["step_along"][patch["scale"]], limits["step_across"]
             )
             box["vx"], box["vy"], box["cluster"] = patch["vx"], patch["vy"], patch["cluster"]
-            box["score"] = scores[k, row, column]
+            box["score"] = final_score(scores[k, row, column], fix)
             n += 1
     return out[:n].copy()

@@ -11,9 +11,9 @@ from vehdet_gpu.rendering.compose import share_seen
 from vehdet_gpu.rendering.pose import Pose, any_direction, direction
 from vehdet_gpu.training.staging.stock import Photo
 
-DRAWN_ROADS_SHARE = 0.7
+DRAWN_ROADS_SHARE = 0.8
 LANE_M = (2.7, 3.7)
-ASPHALT_TONES = (50, 200)
+ASPHALT_TONES = (45, 160, 200)  # least, likeliest, greatest
 METRES_PER_ROAD = 60  # wider views get more roads
 METRES_PER_MARKING = 14
 
@@ -84,7 +84,7 @@ def _plan_roads(rng: np.random.Generator, extent: float) -> list[Road]:
 
 def _draw_roads(rng: np.random.Generator, canvas: Canvas, roads: list[Road]) -> Canvas:
     """Returns the mask of what the roads cover."""
-    tone = rng.uniform(*ASPHALT_TONES)
+    tone = rng.triangular(*ASPHALT_TONES)
     surface, marks, covered = canvas.layer(int(tone)), canvas.layer(), canvas.layer()
     for road in roads:
         shoulder = rng.uniform(0.3, 2)

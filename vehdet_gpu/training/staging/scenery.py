@@ -11,8 +11,8 @@ from vehdet_gpu.training.staging import stock
 from vehdet_gpu.training.staging.ground import Ground, anywhere
 from vehdet_gpu.training.staging.traffic import Mover, Space
 
-OVERCAST_SHARE = 0.3
-MAX_SHADOW_PER_M = 1.6
+OVERCAST_SHARE, HARSH_SHARE = 0.22, 0.45  # under a harsh sun, a shadow is as dark and as large as a black car
+MAX_SHADOW_PER_M = 2.4
 WALKING_MPS, RIDING_MPS = (0.7, 2.2), (2.5, 14)
 MAX_SWAY_MPS = 1.5
 RAISED_PIECE_M = (5, 30)
@@ -32,8 +32,11 @@ class Overhead(NamedTuple):
 
 
 def any_sun(rng: np.random.Generator) -> Sun:
-    if rng.random() < OVERCAST_SHARE:
+    weather = rng.random()
+    if weather < OVERCAST_SHARE:
         return Sun(any_direction(rng) * rng.uniform(0, 0.25), rng.uniform(0.05, 0.4), rng.uniform(0.2, 0.4))
+    if weather > 1 - HARSH_SHARE:
+        return Sun(any_direction(rng) * rng.uniform(0.7, MAX_SHADOW_PER_M), rng.uniform(0.75, 0.97), rng.uniform(0.03, 0.1))
     return Sun(
         any_direction(rng) * rng.uniform(0.15, MAX_SHADOW_PER_M), rng.uniform(0.35, 0.88), rng.uniform(0.03, 0.14)
     )

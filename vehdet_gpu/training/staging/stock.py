@@ -18,7 +18,7 @@ from vehdet_gpu.rendering.vehicles import any_paint, draw_person, draw_vehicle
 
 STILLS_PER_GROUP = 8  # more frames of one sequence cost memory and add few new vehicles
 LONG_M = 7.0
-SHORT_KINDS = ["car"] * 14 + ["van"] * 3 + ["pickup", "box lorry", "tipper"]
+SHORT_KINDS = ["car"] * 13 + ["van"] * 4 + ["pickup", "box lorry", "tipper"]
 LONG_KINDS = ["bus", "box lorry", "tipper", "articulated lorry"] * 3 + [
     "tanker", "mixer", "mixer", "articulated bus", "articulated tipper",
 ]  # fmt: skip
@@ -78,7 +78,8 @@ class Photo:
         upright = self.canvas.local(Pose(complex(x, y), direction(heading))).seen(mask.pose, mask.pixels.shape[::-1])
         sprite = Sprite.masked(cv2.flip(upright.pixels, 0) if mirrored else upright.pixels, mask.pixels, mask.pose)
         sprite = bodies.grounded(np.random.default_rng(index), sprite)
-        return Model(bodies.vehicle(sprite, length, width), max(float(np.median(around)), 1), real=True)
+        body = bodies.vehicle(sprite, length + CUT_TRIM_M, width + CUT_TRIM_M)
+        return Model(body, max(float(np.median(around)), 1), real=True)
 
 
 class Album:
@@ -113,7 +114,7 @@ def _in_grey(body: Body) -> Body:
 def _drawn(long: bool, variant: int) -> Model:
     rng = np.random.default_rng([long, variant])
     kinds = LONG_KINDS if long else SHORT_KINDS
-    paint, lean = any_paint(rng), any_direction(rng) * 0.28 * rng.random() ** 2
+    paint, lean = any_paint(rng), any_direction(rng) * 0.35 * rng.random() ** 1.5
     body = _in_grey(draw_vehicle(rng, kinds[variant % len(kinds)], lean, paint))
     return Model(body, float(paint @ (0.3, 0.59, 0.11)), real=False)
 

@@ -14,14 +14,15 @@ from vehdet_gpu.training.staging.ground import LANE_M, Ground, Road, anywhere
 from vehdet_gpu.training.staging.stock import Album, Model
 
 MOVERS = (30, 60)
-MAX_ATTEMPTS = 130
-LONG_SHARE = 0.3  # of those tried; fewer find room
-REAL_SHARE = {False: 0.6, True: 0.35}  # for short and long vehicles; the stills hold few long ones
-ROAD_GREY_SHARE = 0.3
+MAX_ATTEMPTS = 200
+LONG_SHARE = 0.22  # of those tried; fewer find room
+REAL_SHARE = {False: 0.45, True: 0.3}  # for short and long vehicles; the stills hold few long ones
+ROAD_GREY_SHARE, GLARING_SHARE = 0.3, 0.3
 SPEED_BANDS_MPS = {(1, 4): 0.36, (4, 16): 0.42, (16, 40): 0.22}
 STANDING_LANE_SHARE = 0.16
 TURNING_SHARE = 0.15
-MIN_GAP_M, MIN_SIDE_GAP_M = 0.8, 0.3
+MIN_GAP_M, MIN_SIDE_GAP_M, MIN_HEADWAY_S = 0.8, 0.5, 0.25
+ELBOW_ROOM_M = (0, 0, 3, 7, 7)  # kept free round a vehicle: traffic is dense in some clips and light in others
 MIN_TURN_RADIUS_M, MAX_CORNERING_MPS2 = 6.0, 5.0
 SIZE_SPREAD = 0.12
 
@@ -80,11 +81,12 @@ def plan_traffic(
 ) -> list[Mover]:
     """Moving and standing vehicles that do not collide between `start_s`, which is negative, and time 0."""
     wanted, movers = rng.integers(*MOVERS), []
-    candidates = _candidates(rng, album, ground, extent)
+    candidates, elbow_m = _candidates(rng, album, ground, extent), rng.choice(ELBOW_ROOM_M)
     for _ in range(MAX_ATTEMPTS):
         model, pose, speed = next(candidates)
         mover = Mover(Actor(model.body, pose), speed, _curvature(rng, model.body, speed))
-        if space.claim(pose, model.body.length, model.body.width, mover.at(start_s).pose.at):
+        spare = elbow_m * rng.random()
+        if space.claim(pose, model.body.length + 2 * spare, model.body.width + spare, mover.at(start_s).pose.at):
             movers.append(mover._replace(actor=Actor(model.body, pose, _gain(rng, model, ground.canvas, pose))))
             wanted -= speed > 0
             if not wanted:
@@ -111,7 +113,7 @@ def _candidates(
 
 def _stretch(rng: np.random.Generator, ground: Ground, extent: float) -> Road:
     """Mostly a part of a drawn road, or of a real one where a labelled vehicle shows that there is one."""
-    length, lanes, choice = rng.uniform(3, 35), int(rng.integers(1, 4)), rng.random()
+    length, lanes, choice = rng.uniform(3, max(35, extent / 2)), int(rng.integers(1, 4)), rng.random()
     if ground.roads and choice < 0.8:
         road = ground.roads[rng.integers(len(ground.roads))]
         lanes = min(lanes + int(rng.integers(2)), road.lanes)
@@ -131,7 +133,7 @@ def _stretch(rng: np.random.Generator, ground: Ground, extent: float) -> Road:
 
 def _queue(rng: np.random.Generator, album: Album, length: float, speed: float) -> Iterator[tuple[Model, Pose]]:
     """Vehicles one behind another along x, closer together the slower they go."""
-    usual_gap = rng.choice([0.6, 2.5, 12]) * (1 + speed / 8)
+    usual_gap = rng.choice([0.6, 2.5, 8, 16]) * (1 + speed / 8)
     x = -length / 2 + rng.uniform(-3, 3)
     while x < length / 2:
         long = rng.random() < LONG_SHARE
@@ -139,7 +141,7 @@ def _queue(rng: np.random.Generator, album: Album, length: float, speed: float) 
         scale = 1 + rng.uniform(-1, 1) * SIZE_SPREAD * (1 if model.real else 0.3)
         half = model.body.length * scale / 2
         yield model, Pose(complex(x + half, rng.normal(0, 0.2)), scale * direction(rng.normal(0, 1.5)))
-        x += 2 * half + MIN_GAP_M + rng.exponential(usual_gap)
+        x += 2 * half + MIN_GAP_M + MIN_HEADWAY_S * speed + rng.exponential(usual_gap)
 
 
 def _speed(rng: np.random.Generator) -> float:
@@ -160,4 +162,4 @@ def _gain(rng: np.random.Generator, model: Model, ground: Canvas, pose: Pose) ->
         return min(max(match * rng.uniform(0.85, 1.15), 0.55), 1.7)
     if 0.3 < match < 1.8 and rng.random() < ROAD_GREY_SHARE:
         return match * rng.uniform(0.85, 1.15)
-    return rng.uniform(0.85, 1.2)
+    return rng.uniform(1.2, 1.7) if rng.random() < GLARING_SHARE else rng.uniform(0.85, 1.2)
