@@ -4,12 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from .layout import COLUMNS, FIT, LK_DAMPING, ONE, PATCH_H, PATCH_W, ROWS, SCORE_ONE, STEP_X, STEP_Y, WINDOW_H, WINDOW_W
-
-FILL = 0.75  # of the window's length, by a vehicle of the scale's own length
-FILL_ACROSS = 0.6
-TURN_UNIT = 0.125  # the tangent of a turn that the refiner calls 1
-REFINER_ONE = 256  # the refiner's outputs count 1/REFINER_ONE
+from .layout import (
+    COLUMNS,
+    FILL,
+    FILL_ACROSS,
+    FIT,
+    LK_DAMPING,
+    ONE,
+    PATCH_H,
+    PATCH_W,
+    REFINER_ONE,
+    ROWS,
+    SCORE_ONE,
+    STEP_X,
+    STEP_Y,
+    TURN_UNIT,
+    WINDOW_H,
+    WINDOW_W,
+)
 
 
 def project(h: Any, x: Any, y: Any) -> tuple[Any, Any]:
@@ -58,10 +70,21 @@ def draw(counter: Any, n: Any) -> Any:
     return (z ^ z >> 16) % n
 
 
+def nearest(position: Any) -> Any:
+    """From 1/ONE pixel to whole pixels."""
+    return (position + ONE // 2) // ONE
+
+
 def ground_shift(h: Any, x: Any, y: Any) -> tuple[Any, Any]:
     """Where the camera alone takes a point, as a shift in 1/ONE pixel."""
     px, py = project(h, x, y)
     return np.int64(np.rint((px - x) * ONE)), np.int64(np.rint((py - y) * ONE))
+
+
+def least_shift(h: Any, limits: Any) -> Any:
+    """What counts as motion, in 1/ONE pixel. Under a flying camera, whatever is tall seems to move a little."""
+    flown_x, flown_y = ground_shift(h, limits["centre_x"], limits["centre_y"])
+    return max(limits["min_shift"] * ONE, limits["parallax"] * norm(flown_x, flown_y))
 
 
 def over_ground(back: Any, x: Any, y: Any, dx: Any, dy: Any) -> tuple[Any, Any]:
@@ -81,16 +104,23 @@ def norm(x: Any, y: Any) -> Any:
     return np.sqrt(np.float64(x) * x + np.float64(y) * y)
 
 
-def alike(a: Any, b: Any, same_shift: float) -> Any:
+def alike(a: Any, b: Any, limits: Any) -> Any:
     """Whether two shifts agree in direction and speed: within a fifth of their size, plus the noise."""
     ax, ay, bx, by = a["vx"] / ONE, a["vy"] / ONE, b["vx"] / ONE, b["vy"] / ONE
     gap = (ax - bx) * (ax - bx) + (ay - by) * (ay - by)
-    return gap <= same_shift * same_shift + ((ax * ax + ay * ay) + (bx * bx + by * by)) * 0.02
+    return gap <= limits["same_shift"] * limits["same_shift"] + ((ax * ax + ay * ay) + (bx * bx + by * by)) * 0.02
 
 
 def offsets(dx: Any, dy: Any, ux: Any, uy: Any) -> tuple[Any, Any]:
     """An offset's parts along and across a direction. Across is to the right in an upright patch."""
     return dx * ux + dy * uy, dx * uy - dy * ux
+
+
+def in_lane(leader: Any, other: Any, length: Any, width: Any, limits: Any) -> tuple[Any, Any]:
+    """Whether a vector moves like the leader and lies within this reach of it, and how far ahead it lies."""
+    dx, dy, shift = (other["x"] - leader["x"]) / ONE, (other["y"] - leader["y"]) / ONE, norm(leader["vx"], leader["vy"])
+    along, across = offsets(dx, dy, leader["vx"] / shift, leader["vy"] / shift)
+    return (np.abs(along) <= length) & (np.abs(across) <= width) & alike(leader, other, limits), along
 
 
 def steady(vx: Any, vy: Any, wx: Any, wy: Any, ratio: Any, slack: float) -> Any:
@@ -109,14 +139,21 @@ def inside(box: Any, x: Any, y: Any, ahead: Any, aside: Any) -> Any:
 
 def room(a: Any, b: Any, limits: Any) -> tuple[Any, Any]:
     """The gaps that two vehicles keep if they move as one. What comes closer is a shadow, a cab or a trailer."""
-    together = alike(a, b, limits["same_shift"])
+    together = alike(a, b, limits)
     return together * (limits["berth"] + limits["headway"] * norm(a["vx"], a["vy"]) / ONE), together * limits["berth"]
 
 
 def probe_point(box: Any, k: Any) -> tuple[Any, Any]:
-    """Point k of 32 spread evenly over a box. Counting those inside another box measures the overlap."""
+    """Point k of PROBES spread evenly over a box. Counting those inside another box measures the overlap."""
     along, across = (k // 4 - 3.5) / 8 * box["length"], (k % 4 - 1.5) / 4 * box["width"]
     return box["x"] + (along * box["ux"] + across * box["uy"]), box["y"] + (along * box["uy"] - across * box["ux"])
+
+
+def misplacement(box: Any, x: Any, y: Any, other: Any, limits: Any) -> Any:
+    """Below 1 if an earlier box can be this one, which is foreseen to have been at (x, y). Less is better."""
+    along, across = offsets(other["x"] - x, other["y"] - y, box["ux"], box["uy"])
+    along, across = along / (box["length"] * 0.4), across / limits["gate"]
+    return along * along + across * across + (other["ux"] * box["ux"] + other["uy"] * box["uy"] <= 0.7)
 
 
 def window_box(patch: Any, row: Any, column: Any, fix: Any, step_along: Any, step_across: Any) -> tuple:

@@ -18,6 +18,7 @@ LEVELS = 5  # of a pyramid, each half the size of the one before
 MIN_SIDE = 32  # of a reduced picture
 BLOCK = 8  # side of the square that is tracked, and in which corners are sought
 CORNER_CELL = 4  # a block gives at most one corner for each square of this side
+MIN_CHANGED = 3  # pixels of a block
 
 LK_ITERATIONS = 6
 LK_DAMPING = 4096  # on the structure tensor's diagonal, so that a plain edge does not slide along itself
@@ -30,9 +31,14 @@ DRAWS = 128  # RANSAC samples
 REFITS = 3
 INLIER_PX = 0.4
 MIN_INLIERS = 12
+MAX_ANCHORS = 1024
+IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
+
+COVER_ALONG, COVER_ACROSS = 0.75, 0.875  # shares of its reach in which a cluster allows no other
 
 LENGTHS = 3  # length scales of the window
 WINDOW_W, WINDOW_H = 16, 32
+FILL, FILL_ACROSS = 0.75, 0.6  # of the window, by a box of the scale's own length before it is refined
 STEP_X, STEP_Y = 2, 4
 PATCH_W, PATCH_H = 32, 56
 COLUMNS, ROWS = (PATCH_W - WINDOW_W) // STEP_X + 1, (PATCH_H - WINDOW_H) // STEP_Y + 1
@@ -49,8 +55,11 @@ SCORE_ONE = 1024  # scores count 1/SCORE_ONE
 REJECTED = -(2**30)
 HIDDEN = 128  # units in each hidden layer of the box refiner
 REFINER_SHIFT = 12
+REFINER_ONE = 256  # the refiner's outputs count 1/REFINER_ONE
+TURN_UNIT = 0.125  # the tangent of a turn that it calls 1
 REFINER_LIMIT = 8191  # of a hidden unit
 FIT = 5  # the refiner gives a shift across and along, length, width, turn, and then how well that box fits
+PROBES = 32  # points that measure an overlap
 HOPS = 3  # earlier frames in which a box is looked up
 
 CORNER = np.dtype([("x", "i4"), ("y", "i4")], align=True)
@@ -110,7 +119,6 @@ LIMITS = np.dtype(
         ("max_shift", "f8"),
         ("parallax", "f8"),  # a shift below this share of the camera's own is no motion
         ("steady", "f8"),  # share by which the motion since the earliest frame may differ from that foreseen
-        ("far_explained", "f8"),
         ("same_shift", "f8"),  # two shifts this close are alike, however short
         ("along", "f8"),  # reach of a cluster from its leader
         ("across", "f8"),

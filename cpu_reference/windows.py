@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .formulas import window_box
+from .formulas import final_score, window_box
 from .layout import (
     BOX,
     CELL,
+    CELLS_H,
+    CELLS_W,
     COLUMNS,
     HIDDEN,
     REFINER_LIMIT,
@@ -35,6 +37,12 @@ def rectangle_sums(sums: np.ndarray, patch: Any, features: np.ndarray, y: Any, x
     return inner - sums[patch, channel, y + top, x + right] - sums[patch, channel, y + bottom, x + left]
 
 
+def feature_corners(features: np.ndarray) -> np.ndarray:
+    """[..., 5] features to the [..., 4] places of their corners in a patch's flattened integrals, row by row."""
+    rows = features[..., :1] * (CELLS_H + 1) + features[..., [2, 2, 4, 4]]
+    return (rows * (CELLS_W + 1) + features[..., [1, 3, 1, 3]]).astype(np.uint16, order="C")
+
+
 def score_windows(cells: np.ndarray, cascade: Cascade) -> np.ndarray:
     """[P, C, CELLS_H, CELLS_W] cells to [P, ROWS, COLUMNS] scores, REJECTED where the cascade gave up."""
     sums, nodes = integrals(cells), cascade.thresholds.shape[1]
@@ -53,13 +61,14 @@ def score_windows(cells: np.ndarray, cascade: Cascade) -> np.ndarray:
 
 
 def refine(inputs: np.ndarray, refiner: Refiner) -> np.ndarray:
-    """[N, inputs] cells to [N, HIDDEN] outputs, of which the first five correct the box."""
+    """[N, inputs] cells to [N, HIDDEN] outputs, of which the first correct the box and its score."""
     if not len(refiner.first):
         return np.zeros((len(inputs), HIDDEN), np.int64)
-    values = inputs.astype(np.int64)
-    for weights, biases in zip(refiner[:2], refiner.biases, strict=False):
-        values = ((values @ weights + biases) >> REFINER_SHIFT).clip(0, REFINER_LIMIT)
-    return (values @ refiner.last + refiner.biases[2]) >> REFINER_SHIFT
+    values = inputs.astype(float)  # exact at these sizes, and far faster to multiply than integers
+    for weights, biases in zip(refiner[:3], refiner.biases, strict=True):
+        sums = (values @ weights.transpose(0, 2, 1).reshape(-1, HIDDEN) + biases).astype(np.int64) >> REFINER_SHIFT
+        values = sums.clip(0, REFINER_LIMIT).astype(float)
+    return sums
 
 
 def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refiner: Refiner, limits: Any) -> np.ndarray:
@@ -77,5 +86,5 @@ def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refin
         found, row, column, fix.T, limits["step_along"][found["scale"]], limits["step_across"]
     )
     boxes["vx"], boxes["vy"], boxes["cluster"] = found["vx"], found["vy"], found["cluster"]
-    boxes["score"] = scores[k, row, column]
+    boxes["score"] = final_score(scores[k, row, column], fix.T)
     return boxes

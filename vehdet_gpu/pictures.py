@@ -1,6 +1,6 @@
 """The arrays that callers pass as frames."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -8,6 +8,23 @@ import numpy as np
 from .errors import VehdetError
 
 MAX_SIDE = 16384  # patch positions are 32-bit numbers that count 1/65536 pixel
+DLPACK_GPU = (2, 13)  # CUDA's own and its managed memory
+
+
+class Surface(NamedTuple):
+    """The luma plane of a frame that a GPU decoded and still holds, and how to show it."""
+
+    plane: Any  # has DLPack
+    video_range: bool  # black is 16 and white 235
+    transposed: bool
+    flips: tuple[int, ...]  # axes to reverse, once transposed
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.plane.__dlpack_device__()
+
+
+def on_gpu(pixels: Any) -> bool:
+    return hasattr(pixels, "__dlpack_device__") and pixels.__dlpack_device__()[0] in DLPACK_GPU
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -18,8 +35,10 @@ def check_shape(shape: tuple[int, ...]) -> None:
 
 
 def to_grey(pixels: Any) -> np.ndarray:
-    """A read-only [H, W] uint8 picture. Frames are read ahead, so one that its owner could still change is copied."""
-    given = picture = np.asarray(pixels)
+    """A contiguous [H, W] uint8 picture on the host, which may still be the caller's own array."""
+    if on_gpu(pixels):
+        raise VehdetError("frames on a GPU need the cuda backend")
+    picture = np.asarray(pixels)
     check_shape(picture.shape)
     if picture.dtype == np.uint16:
         picture = (picture >> 8).astype(np.uint8)
@@ -29,7 +48,17 @@ def to_grey(pixels: Any) -> np.ndarray:
         raise VehdetError(f"frames must be uint8, uint16 or floats from 0 to 1; these {picture.dtype} ones are not")
     if picture.ndim == 3:
         picture = picture[..., 0] if picture.shape[2] == 1 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    shared = given.flags.writeable and np.may_share_memory(picture, given)
-    picture = np.array(picture, order="C", copy=shared or None).view()
-    picture.flags.writeable = False
-    return picture
+    return np.ascontiguousarray(picture)
+
+
+def kept(pixels: Any) -> Any:
+    """An accepted picture that will not change when the caller fills its array with the next frame."""
+    if not isinstance(pixels, np.ndarray):
+        return pixels.kept()
+    return frozen(pixels.copy()) if pixels.flags.writeable else pixels
+
+
+def frozen(pixels: np.ndarray) -> np.ndarray:
+    """Mark a picture as one that nobody will change, which spares `kept` its copy."""
+    pixels.flags.writeable = False
+    return pixels

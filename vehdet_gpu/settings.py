@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cpu_reference.formulas import FILL
-from cpu_reference.layout import BLOCK, HOPS, LEVELS, LIMITS, MAX_RADIUS, ONE, SCORE_ONE, WINDOW_H
+from cpu_reference.layout import BLOCK, FILL, HOPS, LEVELS, LIMITS, MAX_RADIUS, ONE, SCORE_ONE, WINDOW_H
 
 from .errors import VehdetError
 
@@ -24,7 +23,7 @@ class Window:
     pixel_m: float = 0.27  # across
     lengths_m: tuple[float, float, float] = (5.2, 8.8, 14.5)
     candidate: float = -3.0  # lowest score of a box
-    threshold: float = 0.0  # lowest score of a detection
+    threshold: float = 0.3  # lowest score of a detection
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,13 @@ class Settings:
     max_speed_mps: float = 45.0
     parallax: float = 0.06  # share of the camera's own speed that standing things may seem to have
     explained: float = 0.8  # most of a block's difference that may be left after following its motion
-    steady: float = 0.3
-    far_explained: float = 1.0
+    steady: float = 0.45
     same_speed_mps: float = 0.6
-    cluster_m: tuple[float, float] = (3.5, 2.1)  # reach of a cluster along and across its direction
+    cluster_m: tuple[float, float] = (3.2, 1.9)  # reach of a cluster along and across its direction
     lane_m: float = 12.0
     min_span_m: tuple[float, float, float] = (0.0, 5.0, 8.5)  # of like motion in a lane, for each length to be tried
     min_cluster: int = 1
-    min_weight: int = 15
+    min_weight: int = 10
     min_inside: int = 1
     overlap: float = 0.1
     duplicate: float = 0.15
@@ -63,7 +61,16 @@ class Settings:
 PRESETS = {
     "default": Settings(),
     "paper": Settings(
-        dense=True, search=False, lag_s=0.075, min_span_m=(0, 0, 0), min_cluster=3, min_inside=3, hops=0, steady=0.0, headway_s=0, berth_m=0
+        dense=True,
+        search=False,
+        lag_s=0.075,
+        min_span_m=(0, 0, 0),
+        min_cluster=3,
+        min_inside=3,
+        hops=0,
+        steady=0.0,
+        headway_s=0,
+        berth_m=0,
     ),
 }
 
@@ -89,7 +96,6 @@ def limits_for(settings: Settings, window: Window, shape: tuple[int, int], gsd: 
         "max_shift": settings.max_speed_mps * per_mps,
         "parallax": settings.parallax,
         "steady": settings.steady,
-        "far_explained": settings.far_explained,
         "same_shift": max(settings.same_speed_mps * per_mps, settings.min_shift_px),
         "along": settings.cluster_m[0] / gsd,
         "across": settings.cluster_m[1] / gsd,

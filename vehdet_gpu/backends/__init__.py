@@ -2,26 +2,65 @@
 
 import logging
 from functools import cache
+from importlib.util import find_spec
 
 from ..errors import VehdetError
 from .base import Backend
 from .host import HostBackend
 
 NAMES = ("cuda", "cpu", "reference")
+NO_CUPY = "CuPy is not installed: pip install 'vehdet-gpu[cuda13]', or [cuda12] for a CUDA 12 driver"
 log = logging.getLogger("vehdet_gpu")
+
+
+def select(name: str, batch_size: int | None = None, threads: int | None = None, device: int = 0) -> Backend:
+    """ "auto" is `cuda` if that works here, and otherwise `cpu`."""
+    if name not in ("auto", *NAMES):
+        raise VehdetError(f"there is no backend {name!r}: choose auto, {', '.join(NAMES)}")
+    if name in ("auto", "cuda"):
+        problem = probe("cuda", device)
+        if problem and name == "cuda":
+            raise VehdetError(f"the cuda backend cannot be used: {problem}")
+        if problem and problem != NO_CUPY:
+            log.warning("Using the cpu backend: %s", problem)
+        name = "cpu" if problem else "cuda"
+    return _make(name, batch_size, threads, device)
 
 
 @cache
 def probe(name: str, device: int = 0) -> str | None:
-    """None if the backend works here, else why not and what to install."""
-    return "not built yet" if name == "cuda" else None
+    """None if the backend works here and agrees with the reference on a small input; else why not, and what to do."""
+    if name == "cuda" and not find_spec("cupy"):
+        return NO_CUPY
+    from .selfcheck import check
+
+    try:
+        if name == "cuda" and (problem := _missing_card(device)):
+            return problem
+        return check(_make(name, 2, None, device))
+    except Exception as error:  # whatever a driver or a compiler throws, the answer is that it does not work
+        return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
 
 
-def select(name: str, batch_size: int | None = None, threads: int | None = None, device: int = 0) -> Backend:
-    if name == "reference":
-        import cpu_reference
+def _missing_card(device: int) -> str | None:
+    import cupy
 
-        return HostBackend(name, cpu_reference, batch_size, threads)
-    from . import loops
+    try:
+        count = cupy.cuda.runtime.getDeviceCount()
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        return f"no NVIDIA GPU was found ({error}): install or update its driver"
+    return None if 0 <= device < count else f"there is no GPU {device}: they are numbered 0 to {count - 1}"
 
-    return HostBackend("cpu", loops, batch_size, threads)
+
+def _make(name: str, batch_size: int | None, threads: int | None, device: int) -> Backend:
+    if name == "cuda":
+        from .cuda import CudaBackend
+
+        return CudaBackend(batch_size, device)
+    if name == "cpu":
+        from . import loops
+
+        return HostBackend(name, loops, batch_size, threads)
+    import cpu_reference
+
+    return HostBackend(name, cpu_reference, batch_size, threads)

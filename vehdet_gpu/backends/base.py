@@ -6,19 +6,19 @@ from typing import Any, Protocol
 from ..chain import Work
 from ..schedule import Step
 
-Chain = Callable[[Any, Work], tuple]
+Chain = Callable[[Any, Work], tuple]  # takes the stages: a function for each name in `cpu_reference.__all__`
 
 
 class Backend(Protocol):
     name: str
-    stages: Any  # has a function for each name in `cpu_reference.__all__`
 
     def accept(self, pixels: Any) -> Any:
-        """A caller's picture as [H, W] uint8 that this backend can read, and that the caller can no longer change."""
+        """A caller's picture as [H, W] uint8 that this backend can read. To hold on to it, use `pictures.kept`."""
 
-    def stream(self, chain: Chain, steps: Iterable[Step]) -> Iterator[tuple[Step, tuple]]:
+    def stream(self, chain: Chain, steps: Iterable[Step], at_once: bool = False) -> Iterator[tuple[Step, tuple]]:
         """Run the chain on the steps, and give what it returned for each as host arrays, in order.
 
+        With `at_once`, each result comes before the next step is asked for.
         If `steps` raises, the steps before that are still given first.
         """
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Condition
 from typing import Any
 
-from ..pictures import to_grey
+from ..pictures import kept, to_grey
 from ..schedule import Step
 from .base import Chain, Patient
 
@@ -25,7 +25,7 @@ class _Memory:
 
 class _Work:
     def __init__(self, step: Step, memory: _Memory) -> None:
-        self.frames, self.factor, self.limits = step.shot.pixels, step.factor, step.limits
+        self.frames, self.factor, self.limits = kept(step.shot.pixels), step.factor, step.limits
         self._history, self._memory = step.history, memory
         memory.values[step.history[0]] = {}
 
@@ -60,7 +60,7 @@ class HostBackend:
     def accept(self, pixels: Any) -> Any:
         return to_grey(pixels)
 
-    def stream(self, chain: Chain, steps: Iterable[Step]) -> Iterator[tuple[Step, tuple]]:
+    def stream(self, chain: Chain, steps: Iterable[Step], at_once: bool = False) -> Iterator[tuple[Step, tuple]]:
         memory, source = _Memory(), Patient(steps)
         running: deque[tuple[Step, Future]] = deque()
 
@@ -74,7 +74,7 @@ class HostBackend:
         with ThreadPoolExecutor(self.threads, "vehdet") as pool:
             for step in source:
                 running.append((step, pool.submit(_Work(step, memory).run, chain, self.stages)))
-                if len(running) == self.batch_size:
+                if at_once or len(running) == self.batch_size:
                     yield finish()
             while running:
                 yield finish()

@@ -13,6 +13,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.read_ahead import read_ahead
+from vehdet_gpu.pictures import frozen
 from vehdet_gpu.records import Frame
 
 NOT_VIDEO = re.compile(r"tty|bin|image2|.*_pipe")  # FFmpeg also plays text files and single pictures
@@ -58,7 +59,7 @@ class VideoFile:
             pixels = cv2.transpose(pixels)
         for axis in self._flipped_axes:
             pixels = cv2.flip(pixels, axis)
-        return np.ascontiguousarray(pixels)
+        return frozen(np.ascontiguousarray(pixels))
 
     def _decode(self, threads: str) -> Generator[tuple[av.VideoFrame, float], None, None]:
         """Frames with their times, carrying on past damage and reporting it at the end."""
@@ -122,7 +123,10 @@ def _main_stream(container: InputContainer) -> av.VideoStream:
     """The largest moving picture: drones add previews and cover pictures as further streams."""
     return max(
         (stream for stream in container.streams.video if stream.codec_context),
-        key=lambda stream: (not stream.disposition & av.stream.Disposition.attached_pic, stream.width * stream.height),
+        key=lambda stream: (
+            not stream.disposition & av.stream.Disposition.attached_pic,
+            stream.cctx.width * stream.cctx.height,
+        ),
     )
 
 

@@ -57,9 +57,10 @@ class VideoWriter:
         ):
             stream = self._container.add_stream("libx264", self._rate, {"preset": "veryfast", "crf": "20"})
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-            stream.colorspace = stream.color_primaries = stream.color_trc = BT709
-            stream.color_range, stream.codec_context.time_base = ColorRange.MPEG, TICK
-            stream.thread_type = av.codec.context.ThreadType.AUTO
+            codec = stream.cctx
+            codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+            codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+            codec.color_range, codec.time_base = ColorRange.MPEG, TICK
+            codec.thread_type = av.codec.context.ThreadType.AUTO
             yield stream
             self._container.mux(stream.encode(None))

@@ -181,7 +181,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "car": Kind(_car, (3.4, 5.3), (1.6, 1.95)),
+    "car": Kind(_car, (3.1, 5.3), (1.5, 1.95)),
     "van": Kind(_van, (4.2, 6.5), (1.7, 2.1)),
     "pickup": Kind(_pickup, (4.9, 5.8), (1.75, 2.0)),
     "box lorry": Kind(_box_lorry, (5.5, 11), (2.0, 2.55)),

@@ -39,7 +39,9 @@ class Sample(NamedTuple):
     scores: np.ndarray  # [N] by the trees so far
 
 
-def adaboost(values: np.ndarray, is_vehicle: np.ndarray, trees: int, depth: int, rng: np.random.Generator) -> list[Tree]:
+def adaboost(
+    values: np.ndarray, is_vehicle: np.ndarray, trees: int, depth: int, rng: np.random.Generator
+) -> list[Tree]:
     """Discrete AdaBoost from the beginning, as in the paper: each tree votes with plus or minus its weight."""
     learner = DecisionTreeClassifier(max_depth=depth, max_features=1 / 32)
     fitted = AdaBoostClassifier(learner, n_estimators=trees, random_state=int(rng.integers(2**31)))
@@ -76,7 +78,9 @@ def gradient_boost(sample: Sample, trees: int, depth: int, rate: float, rng: np.
         ).fit(sample.values[features][:, drawn].T, sample.is_vehicle[drawn])
         start = fitted._baseline_prediction.item() / STAGE_TREES
         for n in (predictor.nodes for (predictor,) in fitted._predictors):
-            tree = _complete(n["left"], n["right"], features[n["feature_idx"]], n["num_threshold"], n["value"] + start, depth)
+            tree = _complete(
+                n["left"], n["right"], features[n["feature_idx"]], n["num_threshold"], n["value"] + start, depth
+            )
             scores += tree(sample.values)
             added.append(tree)
     return added

@@ -7,17 +7,20 @@ from typing import Any
 import cv2
 import numpy as np
 
-from cpu_reference.formulas import FILL, FILL_ACROSS, TURN_UNIT, offsets
+from cpu_reference.formulas import offsets
 from cpu_reference.layout import (
     CAMERA,
     CELL,
     CLUSTER,
     COLUMNS,
+    FILL,
+    FILL_ACROSS,
     MIN_SIDE,
     ONE,
     ROWS,
     STEP_X,
     STEP_Y,
+    TURN_UNIT,
     WINDOW_H,
     WINDOW_W,
 )

@@ -25,7 +25,9 @@ class Mine:
     def score(self, cascade: Cascade) -> None:
         self.scores = _each(lambda example: loops.score_windows(example.cells(self.channels), cascade), self.examples)
 
-    def draw(self, need: Callable[[Example, np.ndarray], np.ndarray], count: int) -> tuple[list[np.ndarray], np.ndarray]:
+    def draw(
+        self, need: Callable[[Example, np.ndarray], np.ndarray], count: int
+    ) -> tuple[list[np.ndarray], np.ndarray]:
         """About `count` windows, in proportion to their need: a mask for each example, and what each stands for."""
         needs = _each(need, self.examples, self.scores)
         masks = [weights > 0 for weights in needs]

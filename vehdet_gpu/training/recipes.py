@@ -32,7 +32,7 @@ RECIPES = {
     "default": Recipe(
         Window(),
         motion=True,
-        examples=2400,
+        examples=3000,
         rounds=(16, 24, 24),
         depth=4,
         windows=200_000,

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from cpu_reference.formulas import REFINER_ONE
-from cpu_reference.layout import FIT, HIDDEN, ORIENTATIONS, REFINER_SHIFT, SCORE_ONE, Refiner
+from cpu_reference.layout import FIT, HIDDEN, ORIENTATIONS, REFINER_ONE, REFINER_SHIFT, SCORE_ONE, Refiner
 
 HIDDEN_ONE = 128  # hidden units count 1/HIDDEN_ONE
 BATCH = 512

@@ -1,10 +1,14 @@
 """Numba twins of the stages in `cpu_reference`, under the same names and with the same results."""
 
+import cpu_reference
+
 from .blocks import pyramid
 from .boxes import confirm, suppress
 from .camera import fit_camera
 from .clusters import cluster
-from .corners import anchors, corners
+from .features import anchors, corners
 from .flow import motion_vectors, track_anchors, track_corners
 from .patches import channels, place_patches
 from .windows import peak_boxes, score_windows
+
+__all__ = cpu_reference.__all__

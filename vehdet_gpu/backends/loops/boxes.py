@@ -4,50 +4,46 @@ from typing import Any
 
 import numpy as np
 
-from cpu_reference.formulas import alike, inside, offsets, probe_point, project, room
-from cpu_reference.layout import ONE
+from cpu_reference.formulas import alike, inside, misplacement, probe_point, project, room
+from cpu_reference.layout import ONE, PROBES
 
 from .clusters import band
 from .compiling import inner, stage
 
 
 @inner
-def _overlap(a: Any, b: Any, limits: Any) -> float:
-    ahead, aside = room(a, b, limits)
-    reach = (a["length"] + a["width"] + b["length"] + b["width"]) * 0.5 + ahead + aside
-    if abs(a["x"] - b["x"]) > reach or abs(a["y"] - b["y"]) > reach:
-        return 0.0
-    small, large = (b, a) if b["length"] * b["width"] <= a["length"] * a["width"] else (a, b)
+def _same_vehicle(better: Any, box: Any, limits: Any) -> bool:
+    ahead, aside = room(better, box, limits)
+    reach = (better["length"] + better["width"] + box["length"] + box["width"]) * 0.5 + ahead + aside
+    if abs(better["x"] - box["x"]) > reach or abs(better["y"] - box["y"]) > reach:
+        return False
+    smaller = box["length"] * box["width"] <= better["length"] * better["width"]
+    small, large = (box, better) if smaller else (better, box)
     covered = 0
-    for k in range(32):
+    for k in range(PROBES):
         x, y = probe_point(small, k)
         covered += inside(large, x, y, ahead, aside)
-    return covered / 32
+    return covered / PROBES > (limits["overlap"] if better["cluster"] == box["cluster"] else limits["duplicate"])
 
 
 @stage
 def suppress(boxes: np.ndarray, vectors: np.ndarray, limits: Any) -> np.ndarray:
-    out, n = np.empty_like(boxes), 0
+    kept, n = np.empty(len(boxes), np.int64), 0
     for i in np.argsort(-boxes["score"], kind="mergesort"):
         box, moving = boxes[i], 0
         if box["score"] < limits["candidate"]:
             break
         for j in range(*band(vectors, box["y"], (box["length"] + box["width"]) * 0.5 + 2.0)):
             vector = vectors[j]
-            moving += inside(box, vector["x"] / ONE, vector["y"] / ONE, 1.0, 1.0) and alike(
-                box, vector, limits["same_shift"]
-            )
+            moving += inside(box, vector["x"] / ONE, vector["y"] / ONE, 1.0, 1.0) and alike(box, vector, limits)
         if moving < limits["min_inside"]:
             continue
         for j in range(n):
-            if _overlap(out[j], box, limits) > (
-                limits["overlap"] if out[j]["cluster"] == box["cluster"] else limits["duplicate"]
-            ):
+            if _same_vehicle(boxes[kept[j]], box, limits):
                 break
         else:
-            out[n] = box
-            n += 1
-    return out[:n]
+            kept[n], n = i, n + 1
+    return boxes[np.sort(kept[:n])]
 
 
 @stage
@@ -63,10 +59,8 @@ def confirm(boxes: tuple, cameras: tuple, limits: Any) -> np.ndarray:
                 break
             best, nearest = -1, 1.0
             for j, other in enumerate(boxes[hop]):
-                along, across = offsets(other["x"] - x, other["y"] - y, box["ux"], box["uy"])
-                along, across = along / (box["length"] * 0.4), across / limits["gate"]
-                distance = along * along + across * across
-                if distance < nearest and other["ux"] * box["ux"] + other["uy"] * box["uy"] > 0.7:
+                distance = misplacement(box, x, y, other, limits)
+                if distance < nearest:
                     best, nearest = j, distance
             votes += 1
             if best < 0:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cpu_reference.formulas import alike, norm, offsets
-from cpu_reference.layout import BLOCK, CLUSTER, ONE
+from cpu_reference.formulas import in_lane
+from cpu_reference.layout import BLOCK, CLUSTER, COVER_ACROSS, COVER_ALONG, ONE
 
 from .compiling import inner, stage
 
@@ -26,28 +26,16 @@ def band(vectors: np.ndarray, y: float, reach: float) -> tuple[int, int]:
     return ends
 
 
-@inner
-def _place(leader: Any, other: Any, reach: float, limits: Any) -> float:
-    """How far ahead of the leader another vector lies, if it shares its lane and motion; else infinity."""
-    dx, dy = (other["x"] - leader["x"]) / ONE, (other["y"] - leader["y"]) / ONE
-    if not alike(leader, other, limits["same_shift"]):
-        return np.inf
-    speed = norm(leader["vx"], leader["vy"])
-    along, across = offsets(dx, dy, leader["vx"] / speed, leader["vy"] / speed)
-    return along if abs(across) <= reach else np.inf
-
-
 @stage
-def cluster(vectors: np.ndarray, limits: Any) -> np.ndarray:
-    means, reach = np.zeros_like(vectors), limits["along"] + limits["across"]
+def _local_means(vectors: np.ndarray, limits: Any) -> np.ndarray:
+    means, reach = np.empty_like(vectors), limits["along"] + limits["across"]
     for i, vector in enumerate(vectors):
         members = weight = x = y = vx = vy = 0
         for j in range(*band(vectors, vector["y"] / ONE, reach)):
             other = vectors[j]
-            if (
-                abs(other["x"] - vector["x"]) <= reach * ONE
-                and abs(_place(vector, other, limits["across"], limits)) <= limits["along"]
-            ):
+            if abs(other["x"] - vector["x"]) > reach * ONE:
+                continue
+            if in_lane(vector, other, limits["along"], limits["across"], limits)[0]:
                 w = np.int64(other["weight"])
                 members, weight, x, y = members + 1, weight + w, x + w * other["x"], y + w * other["y"]
                 vx, vy = vx + w * other["vx"], vy + w * other["vy"]
@@ -55,21 +43,26 @@ def cluster(vectors: np.ndarray, limits: Any) -> np.ndarray:
         mean["x"], mean["y"], mean["vx"], mean["vy"] = x // weight, y // weight, vx // weight, vy // weight
         enough = members >= limits["min_cluster"] and weight >= limits["min_weight"]
         mean["weight"] = weight * (enough and (mean["vx"] != 0 or mean["vy"] != 0))
-    out, n = np.empty(len(vectors), CLUSTER), 0
-    taken = means["weight"] == 0
+    return means
+
+
+@stage
+def cluster(vectors: np.ndarray, limits: Any) -> np.ndarray:
+    means, along, across = _local_means(vectors, limits), limits["along"], limits["across"]
+    out, reach = np.empty(len(vectors), CLUSTER), max(limits["lane"] + across, 2 * (along + across))
+    covered, leads = means["weight"] == 0, np.zeros(len(vectors), np.bool_)
     for i in np.argsort(-means["weight"], kind="mergesort"):
-        if taken[i]:
+        if covered[i]:
             continue
         mean, back, front = means[i], 0.0, 0.0
-        for j in range(*band(vectors, mean["y"] / ONE, max(limits["lane"] + limits["across"], 2 * reach))):
-            if abs(vectors[j]["x"] - mean["x"]) > max(limits["lane"] + limits["across"], 2 * reach) * ONE:
+        for j in range(*band(vectors, mean["y"] / ONE, reach)):
+            if abs(vectors[j]["x"] - mean["x"]) > reach * ONE:
                 continue
-            along = _place(mean, vectors[j], limits["across"], limits)
-            if abs(along) <= limits["lane"]:
-                back, front = min(back, along), max(front, along)
-            taken[j] |= abs(_place(mean, means[j], limits["across"] * 0.875, limits)) <= limits["along"] * 0.75
-        found = out[n]
+            near, ahead = in_lane(mean, vectors[j], limits["lane"], across, limits)
+            if near:
+                back, front = min(back, ahead), max(front, ahead)
+            covered[j] |= in_lane(mean, means[j], along * COVER_ALONG, across * COVER_ACROSS, limits)[0]
+        found, leads[i] = out[i], True
         found["x"], found["y"], found["vx"], found["vy"] = mean["x"], mean["y"], mean["vx"], mean["vy"]
         found["span"] = np.rint((front - back) * ONE)
-        n += 1
-    return out[:n]
+    return out[leads]

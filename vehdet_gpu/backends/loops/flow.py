@@ -4,10 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from cpu_reference.formulas import adjugate, compose, ground_shift, lucas_kanade_step, norm, over_ground, steady
+from cpu_reference.formulas import (
+    adjugate,
+    compose,
+    ground_shift,
+    least_shift,
+    lucas_kanade_step,
+    nearest,
+    norm,
+    over_ground,
+    steady,
+)
 from cpu_reference.layout import (
     ANCHOR_RADIUS,
     BLOCK,
+    IDENTITY,
     LK_ITERATIONS,
     LK_MAX_STEP,
     LK_SETTLED,
@@ -68,14 +79,14 @@ def _track(now: tuple, earlier: tuple, points: np.ndarray, h: np.ndarray, top: i
     spare = np.empty(64 + (2 * MAX_RADIUS + 2 * BLOCK) * BLOCK, np.uint8)
     coarse_now, coarse_earlier, fine_now, fine_earlier = now[top], earlier[top], now[0], earlier[0]
     for k, point in enumerate(points):
-        px, py = point["x"] + ONE // 2 >> 8, point["y"] + ONE // 2 >> 8
+        px, py = nearest(point["x"]), nearest(point["y"])
         ground_x, ground_y = ground_shift(h, point["x"] / ONE, point["y"] / ONE)
         x, y = (px >> top) - 4, (py >> top) - 4
         dx, dy, error, texture = _lucas_kanade(
             coarse_now, coarse_earlier, x, y, ground_x >> top, ground_y >> top, spare
         )
         if radius and error * 8 > texture:
-            cx, cy = (ground_x >> top) + ONE // 2 >> 8, (ground_y >> top) + ONE // 2 >> 8
+            cx, cy = nearest(ground_x >> top), nearest(ground_y >> top)
             sx, sy = _search(block(coarse_now, x, y, spare), coarse_earlier, x + cx, y + cy, radius, spare)
             far = _lucas_kanade(coarse_now, coarse_earlier, x, y, (cx + sx) * ONE, (cy + sy) * ONE, spare)
             if far[2] * 4 < error * 3:
@@ -91,7 +102,7 @@ def _track(now: tuple, earlier: tuple, points: np.ndarray, h: np.ndarray, top: i
     return out
 
 
-_IDENTITY = np.eye(3).ravel()
+_IDENTITY = np.array(IDENTITY)
 
 
 def track_anchors(now: tuple, earlier: tuple, anchors: np.ndarray, limits: Any) -> np.ndarray:
@@ -110,8 +121,7 @@ def motion_vectors(
     image, long_before = now[0], earliest[0]
     back, far = adjugate(camera["h"]), compose(camera_before["h"], camera["h"])
     far_back = adjugate(far)
-    flown_x, flown_y = ground_shift(camera["h"], limits["centre_x"], limits["centre_y"])
-    least = max(limits["min_shift"] * ONE, limits["parallax"] * norm(flown_x, flown_y))
+    least = least_shift(camera["h"], limits)
     for match in matches:
         x, y = match["x"], match["y"]
         vx, vy = over_ground(back, x, y, match["dx"], match["dy"])
@@ -122,13 +132,10 @@ def motion_vectors(
             ratio = 1.0 + camera_before["seconds"] / camera["seconds"]
             ex, ey = np.int64(np.rint(vx * ratio)), np.int64(np.rint(vy * ratio))
             dx, dy = ground_shift(far, (x - ex) / ONE, (y - ey) / ONE)
-            left, top = (x + ONE // 2 >> 8) - 4, (y + ONE // 2 >> 8) - 4
+            left, top = nearest(x) - 4, nearest(y) - 4
             dx, dy, error, _ = _lucas_kanade(image, long_before, left, top, dx - ex, dy - ey, spare)
             wx, wy = over_ground(far_back, x, y, dx, dy)
-            if (
-                not steady(vx, vy, wx, wy, ratio, limits["steady"])
-                or error > match["still_error"] * limits["far_explained"]
-            ):
+            if not steady(vx, vy, wx, wy, ratio, limits["steady"]) or error > match["still_error"]:
                 continue
         vector = out[n]
         vector["x"], vector["y"], vector["vx"], vector["vy"] = x, y, vx, vy

@@ -8,6 +8,7 @@ from cpu_reference.formulas import compose, norm, patch_map
 from cpu_reference.layout import (
     CELLS_H,
     CELLS_W,
+    IDENTITY,
     LENGTHS,
     ONE,
     ORIENTATIONS,
@@ -38,7 +39,6 @@ def _set(maps: np.ndarray, view: int, values: tuple) -> None:
 def place_patches(clusters: np.ndarray, camera: Any, camera_before: Any, limits: Any) -> np.ndarray:
     out, n = np.zeros(len(clusters) * LENGTHS, PATCH), 0
     h, far = camera["h"], compose(camera_before["h"], camera["h"])
-    same = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
     for k, cluster in enumerate(clusters):
         x, y, shift = cluster["x"] / ONE, cluster["y"] / ONE, norm(cluster["vx"], cluster["vy"])
         ux, uy, across = cluster["vx"] / shift, cluster["vy"] / shift, limits["step_across"]
@@ -50,7 +50,7 @@ def place_patches(clusters: np.ndarray, camera: Any, camera_before: Any, limits:
             patch["vx"], patch["vy"], patch["scale"], patch["cluster"] = cluster["vx"], cluster["vy"], scale, k
             patch["pace"] = min(np.rint(np.sqrt(shift / across * 4.0)), 255.0)
             maps = patch["maps"]
-            _set(maps, 0, patch_map(same, x, y, ux, uy, along, across))
+            _set(maps, 0, patch_map(IDENTITY, x, y, ux, uy, along, across))
             _set(maps, 1, patch_map(h, x, y, ux, uy, along, across))
             _set(maps, 2, patch_map(h, x - cluster["vx"] / ONE, y - cluster["vy"] / ONE, ux, uy, along, across))
             _set(maps, 3, patch_map(far, x, y, ux, uy, along, across))

@@ -23,6 +23,7 @@ from cpu_reference.layout import (
     Cascade,
     Refiner,
 )
+from cpu_reference.windows import feature_corners
 
 from .compiling import inner, stage
 from .simd import greater, lesser, load, pair_products, ramp, running_sum, store, widen
@@ -34,23 +35,15 @@ WINDOWS = ROWS * COLUMNS
 U = np.uint64  # an unsigned index spares Numba's test for a negative one
 
 
-@stage
-def _offsets(features: np.ndarray) -> np.ndarray:
-    """The four corners of each feature, as offsets into the integral images."""
-    out = np.empty((features.shape[0], features.shape[1], 4), np.uint16)
-    for tree in range(features.shape[0]):
-        for node in range(features.shape[1]):
-            for corner in range(4):
-                x, y = features[tree, node, 1 + corner % 2 * 2], features[tree, node, 2 + corner // 2 * 2]
-                out[tree, node, corner] = features[tree, node, 0] * PLANE + y * PITCH + x
-    return out
-
-
-@stage
 def score_windows(cells: np.ndarray, cascade: Cascade) -> np.ndarray:
+    return _score(cells, cascade, feature_corners(cascade.features))
+
+
+@stage
+def _score(cells: np.ndarray, cascade: Cascade, offsets: np.ndarray) -> np.ndarray:
     """Trees are the outer loop and the surviving windows the inner one, so that their loads overlap."""
     count, (trees, nodes) = cells.shape[1], cascade.thresholds.shape
-    offsets, thresholds, leaves = _offsets(cascade.features), cascade.thresholds, cascade.leaves
+    thresholds, leaves = cascade.thresholds, cascade.leaves
     out = np.full((len(cells), WINDOWS), REJECTED, np.int32)
     sums = np.zeros(count * PLANE, np.int32)
     origins, scores, at = np.empty(WINDOWS, np.uint32), np.empty(WINDOWS, np.int32), np.empty(WINDOWS, np.uint32)
@@ -84,9 +77,8 @@ def score_windows(cells: np.ndarray, cascade: Cascade) -> np.ndarray:
             if alive == 0:
                 break
         for w in range(alive):
-            out[k, origins[w] // PITCH // (STEP_Y // CELL) * COLUMNS + origins[w] % PITCH // (STEP_X // CELL)] = scores[
-                w
-            ]
+            row, column = origins[w] // PITCH // (STEP_Y // CELL), origins[w] % PITCH // (STEP_X // CELL)
+            out[k, row * COLUMNS + column] = scores[w]
     return out.reshape(len(cells), ROWS, COLUMNS)
 
 

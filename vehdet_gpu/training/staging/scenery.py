@@ -36,7 +36,9 @@ def any_sun(rng: np.random.Generator) -> Sun:
     if weather < OVERCAST_SHARE:
         return Sun(any_direction(rng) * rng.uniform(0, 0.25), rng.uniform(0.05, 0.4), rng.uniform(0.2, 0.4))
     if weather > 1 - HARSH_SHARE:
-        return Sun(any_direction(rng) * rng.uniform(0.7, MAX_SHADOW_PER_M), rng.uniform(0.75, 0.97), rng.uniform(0.03, 0.1))
+        return Sun(
+            any_direction(rng) * rng.uniform(0.7, MAX_SHADOW_PER_M), rng.uniform(0.75, 0.97), rng.uniform(0.03, 0.1)
+        )
     return Sun(
         any_direction(rng) * rng.uniform(0.15, MAX_SHADOW_PER_M), rng.uniform(0.35, 0.88), rng.uniform(0.03, 0.14)
     )

@@ -18,11 +18,12 @@ from vehdet_gpu.rendering.vehicles import any_paint, draw_person, draw_vehicle
 
 STILLS_PER_GROUP = 8  # more frames of one sequence cost memory and add few new vehicles
 LONG_M = 7.0
-SHORT_KINDS = ["car"] * 13 + ["van"] * 4 + ["pickup", "box lorry", "tipper"]
+SHORT_KINDS = ["car"] * 12 + ["van"] * 4 + ["box lorry"] * 2 + ["pickup", "tipper"]
 LONG_KINDS = ["bus", "box lorry", "tipper", "articulated lorry"] * 3 + [
     "tanker", "mixer", "mixer", "articulated bus", "articulated tipper",
 ]  # fmt: skip
 SHORT_VARIANTS, LONG_VARIANTS, PROP_VARIANTS = 800, 400, 48
+WHITE_TRADE_SHARE = 0.4  # of vans and lorries, besides those that are white by chance
 CUT_LENGTH_M, CUT_WIDTH_M = (3.2, 20), (1.4, 3.2)  # labels outside these are too loose to cut along
 CUT_TRIM_M = 0.1  # taken off a label's length and width, to leave the old road behind
 CUT_GSD = 0.07
@@ -115,7 +116,11 @@ def _drawn(long: bool, variant: int) -> Model:
     rng = np.random.default_rng([long, variant])
     kinds = LONG_KINDS if long else SHORT_KINDS
     paint, lean = any_paint(rng), any_direction(rng) * 0.35 * rng.random() ** 1.5
-    body = _in_grey(draw_vehicle(rng, kinds[variant % len(kinds)], lean, paint))
+    kind = kinds[variant % len(kinds)]
+    if kind != "car" and rng.random() < WHITE_TRADE_SHARE:
+        paint = np.full(3, rng.uniform(220, 255))
+    body = _in_grey(draw_vehicle(rng, kind, lean, paint))
+    body = replace(body, heights=body.heights * rng.uniform(0.85, 1.25))
     return Model(body, float(paint @ (0.3, 0.59, 0.11)), real=False)
 
 

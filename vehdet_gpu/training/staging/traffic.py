@@ -24,7 +24,7 @@ TURNING_SHARE = 0.15
 MIN_GAP_M, MIN_SIDE_GAP_M, MIN_HEADWAY_S = 0.8, 0.5, 0.25
 ELBOW_ROOM_M = (0, 0, 3, 7, 7)  # kept free round a vehicle: traffic is dense in some clips and light in others
 MIN_TURN_RADIUS_M, MAX_CORNERING_MPS2 = 6.0, 5.0
-SIZE_SPREAD = 0.12
+SIZE_SPREAD = 0.17  # vehicles differ, and a GSD is seldom known exactly
 
 
 class Mover(NamedTuple):
@@ -138,7 +138,7 @@ def _queue(rng: np.random.Generator, album: Album, length: float, speed: float) 
     while x < length / 2:
         long = rng.random() < LONG_SHARE
         model = album.vehicle(rng, long, real=rng.random() < REAL_SHARE[long])
-        scale = 1 + rng.uniform(-1, 1) * SIZE_SPREAD * (1 if model.real else 0.3)
+        scale = 1 + rng.uniform(-1, 1) * SIZE_SPREAD
         half = model.body.length * scale / 2
         yield model, Pose(complex(x + half, rng.normal(0, 0.2)), scale * direction(rng.normal(0, 1.5)))
         x += 2 * half + MIN_GAP_M + MIN_HEADWAY_S * speed + rng.exponential(usual_gap)

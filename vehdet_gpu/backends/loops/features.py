@@ -1,11 +1,11 @@
-"""Twins of `cpu_reference.corners`."""
+"""Twins of `cpu_reference.features`."""
 
 from typing import Any
 
 import numpy as np
 
 from cpu_reference.formulas import compose, ground_shift
-from cpu_reference.layout import BLOCK, CORNER, CORNER_CELL, ONE
+from cpu_reference.layout import BLOCK, CORNER, CORNER_CELL, MIN_CHANGED, ONE
 
 from .blocks import block, gradients, shifted_block, size
 from .compiling import inner, stage
@@ -74,7 +74,7 @@ def corners(now: tuple, earlier: tuple, earliest: tuple, camera: Any, camera_bef
         for x in range(0, columns * BLOCK, BLOCK):
             pixels = widen(block(image, x, y, spare), 32) * 16
             seen, change = _difference(pixels, before, h, x, y, spare)
-            if not seen or total(change > floor) > -3:
+            if not seen or -total(change > floor) < MIN_CHANGED:
                 continue
             if camera_before["ok"]:
                 seen, far_change = _difference(pixels, long_before, far, x, y, spare)
@@ -82,7 +82,7 @@ def corners(now: tuple, earlier: tuple, earliest: tuple, camera: Any, camera_bef
                     change = lesser(change, far_change)
             gx, gy = gradients(image, x, y, spare)
             changed = change - (size(gx) + size(gy) >> 3) > floor
-            if total(changed) > -3:
+            if -total(changed) < MIN_CHANGED:
                 continue
             store(response, 0, _harris(image, x, y, spare) & changed)
             for top in range(0, BLOCK, CORNER_CELL):

@@ -1,0 +1,76 @@
+"""Comparing every stage of a backend with the reference."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import cv2
+import numpy as np
+
+import cpu_reference
+
+from ..appearance.model import Model, bundled_model
+from ..chain import Work, find_vehicles
+from ..schedule import Scheduler, Shot, Step
+from ..settings import PRESETS
+from .base import Backend
+from .host import HostBackend
+
+SAMPLE_GSD, SAMPLE_STEP_S = 0.25, 0.2
+
+
+class EveryStage:
+    """A chain that returns what each stage of the real one made."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.names: list[str] = []
+
+    def __call__(self, stages: Any, work: Work) -> tuple:
+        made = {}
+
+        class Watched:
+            def __getattr__(self, name: str) -> Any:
+                return lambda *args: made.setdefault(name, getattr(stages, name)(*args))
+
+        find_vehicles(Watched(), work, self.model)
+        self.names = list(made)
+        return tuple(made.values())
+
+
+def first_difference(backend: Backend, model: Model, steps: list[Step]) -> str | None:
+    """The first stage and frame in which the backend differs from the reference, if there is one."""
+    chain = EveryStage(model)
+    expected = HostBackend("reference", cpu_reference).stream(chain, steps)
+    for (step, values), (_, wanted) in zip(backend.stream(chain, steps), expected, strict=True):
+        for name, value, right in zip(chain.names, values, wanted, strict=True):
+            pairs = zip(value, right, strict=True) if isinstance(right, tuple) else [(value, right)]
+            if not all(np.array_equal(*pair) for pair in pairs):
+                return f"the stage {name} differs from the reference in frame {step.shot.frame}"
+    return None
+
+
+def steps_for(
+    frames: Iterable[np.ndarray], gsd: float, step_s: float, model: Model, preset: str = "default"
+) -> list[Step]:
+    shots = (Shot(k, frame, k * step_s, gsd) for k, frame in enumerate(frames))
+    return list(Scheduler(PRESETS[preset], model.window).steps(shots))
+
+
+def sample_frames(count: int = 3, shape: tuple[int, int] = (67, 91), cars: int = 2) -> list[np.ndarray]:
+    """Plain cars that cross rough ground under a drifting camera, at SAMPLE_GSD and SAMPLE_STEP_S apart."""
+    rng, (height, width) = np.random.default_rng(0), shape
+    ground = cv2.GaussianBlur(rng.normal(110, 60, (height + count, width + count)), (0, 0), 1.5).astype(np.uint8)
+    frames = [ground[k : k + height, k : k + width].copy() for k in range(count)]
+    for k, frame in enumerate(frames):
+        for car in range(cars):
+            column, row = divmod(car, height // 24)
+            left, top = 12 + 44 * column + (4 + row % 3) * k, 12 + 24 * row - k
+            frame[top : top + 7, left : left + 18] = 235
+            frame[top + 1 : top + 6, left + 3 : left + 13] = 40
+            frame[top + 1 : top + 6, left + 5 : left + 11] = 245
+    return frames
+
+
+def check(backend: Backend) -> str | None:
+    model = bundled_model("default")
+    return first_difference(backend, model, steps_for(sample_frames(), SAMPLE_GSD, SAMPLE_STEP_S, model))
