@@ -1,14 +1,13 @@
 """The stock baseline: the motion stage alone, as one would write it with OpenCV."""
 
 import time
-from collections.abc import Sequence
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
 
-def stock_ms(frames: Sequence[np.ndarray]) -> float:
+def stock_ms(frames: np.ndarray) -> float:
     """Milliseconds a frame for dense Harris corners, pyramid Lucas-Kanade and a RANSAC homography."""
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
     start = time.perf_counter()

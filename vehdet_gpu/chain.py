@@ -18,14 +18,21 @@ class Work(Protocol):
         """Keep a value for later frames, and return it followed by what it was 1 to `hops` comparisons ago."""
 
 
-def find_motion(stages: Any, work: Work) -> tuple[Any, Any, Any, Any]:
-    """The pictures and cameras of the last few comparisons, the motion vectors, and the patches to search."""
-    limits = work.limits
-    pictures = now, earlier, earliest = work.recall("picture", stages.pyramid(work.frames, work.factor), 2)
+def register(stages: Any, work: Work) -> tuple[tuple, tuple]:
+    """The pictures and cameras of the last few comparisons, the present first."""
+    pictures = now, earlier, _ = work.recall("picture", stages.pyramid(work.frames, work.factor), 2)
+    anchors = stages.track_anchors(now, earlier, stages.anchors(now, work.limits), work.limits)
+    return pictures, work.recall("camera", stages.fit_camera(anchors, work.limits), HOPS)
 
-    anchors = stages.track_anchors(now, earlier, stages.anchors(now, limits), limits)
-    cameras = work.recall("camera", stages.fit_camera(anchors, limits), HOPS)
-    camera, before = cameras[:2]
+
+def find_camera(stages: Any, work: Work) -> tuple[Any]:
+    return register(stages, work)[1][:1]
+
+
+def find_motion(stages: Any, work: Work) -> tuple[Any, Any, Any, Any]:
+    """The pictures and cameras, the motion vectors, and the patches to search."""
+    pictures, cameras = register(stages, work)
+    (now, earlier, earliest), (camera, before, *_), limits = pictures, cameras, work.limits
 
     corners = stages.corners(now, earlier, earliest, camera, before, limits)
     matches = stages.track_corners(now, earlier, corners, camera, limits)

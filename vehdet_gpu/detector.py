@@ -1,7 +1,7 @@
 """Frames in, moving vehicles out."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,9 @@ from . import backends
 from .appearance.model import Model, bundled_model, load_model
 from .chain import find_vehicles
 from .errors import VehdetError
+from .motion.scale import ScaleFinder, Telemetry
 from .records import Detections, Frame, Status
-from .schedule import MAX_GAP_S, Scheduler, Shot, Step
+from .schedule import MIN_FPS, Scheduler, Shot, Step
 from .settings import PRESETS, check_gsd
 
 
@@ -50,30 +51,48 @@ class Detector:
         self.settings = PRESETS[preset]
         self.model = load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model(preset)
         self.backend = backends.select(backend, batch_size, threads, device)
+        self._chain = partial(find_vehicles, model=self.model)
 
     def run(
-        self, frames: Iterable[Any], fps: float | None = None, telemetry: Callable[[float], float | None] | None = None
+        self, frames: Iterable[Any], fps: float | None = None, telemetry: Telemetry | None = None
     ) -> Iterator[Detections]:
         """One `Detections` for each frame, in order.
 
         Args:
-            frames: grey or RGB arrays, or `Frame`s that carry their own timestamps.
+            frames: grey or RGB arrays, on the host or a GPU, or `Frame`s that carry their own timestamps.
             fps: the rate of plain arrays.
             telemetry: from a time in seconds to the GSD that the drone's height suggests, or None.
         """
-        if fps is not None and not (math.isfinite(fps) and fps * MAX_GAP_S >= 1):
-            raise VehdetError(f"a rate of {fps:g} frames a second cannot be used: it must be at least 2")
-        steps = Scheduler(self.settings, self.model.window).steps(self._shots(frames, fps))
-        results = self.backend.stream(partial(find_vehicles, model=self.model), steps)
-        return (_detections(step, *result) for step, result in results if step.wanted)
+        return (detections for _, detections in self._detect(self._shots(0, frames, _checked(fps), telemetry)))
 
-    def _shots(self, frames: Iterable[Any], fps: float | None) -> Iterator[Shot]:
-        for index, frame in enumerate(frames):
-            if not isinstance(frame, Frame):
-                if fps is None:
-                    raise VehdetError("plain arrays carry no time: pass fps, or Frame(pixels, time_s)")
-                frame = Frame(frame, index / fps)
-            yield Shot(index, self.backend.accept(frame.pixels), float(frame.time_s), self.gsd or 0.0)
+    def run_many(self, clips: Iterable[Iterable[Any]], fps: float | None = None) -> Iterator[tuple[int, Detections]]:
+        """What `run` gives for each clip in turn, with the clip's number. Short clips share the GPU's batches."""
+        fps = _checked(fps)
+        return self._detect(shot for k, frames in enumerate(clips) for shot in self._shots(k, frames, fps, None))
+
+    def _detect(self, shots: Iterable[Shot]) -> Iterator[tuple[int, Detections]]:
+        results = self.backend.stream(self._chain, Scheduler(self.settings, self.model.window).steps(shots))
+        return ((step.shot.clip, _detections(step, *result)) for step, result in results if step.wanted)
+
+    def _shots(self, clip: int, frames: Iterable[Any], fps: float | None, telemetry: Telemetry | None) -> Iterator[Shot]:
+        def read() -> Iterator[Shot]:
+            for index, frame in enumerate(frames):
+                if not isinstance(frame, Frame):
+                    if fps is None:
+                        raise VehdetError("plain arrays carry no time: pass fps, or Frame(pixels, time_s)")
+                    frame = Frame(frame, index / fps)
+                yield Shot(index, self.backend.accept(frame.pixels), float(frame.time_s), self.gsd or 0, clip=clip)
+
+        if self.gsd:
+            return read()
+        finder = ScaleFinder(self.backend, self._chain, self.settings, self.model.window, telemetry)
+        return finder.scaled(read, repeatable=isinstance(frames, Sized))
+
+
+def _checked(fps: float | None) -> float | None:
+    if fps is not None and not (math.isfinite(fps) and fps >= MIN_FPS):
+        raise VehdetError(f"a rate of {fps:g} frames a second cannot be used: it must be at least {MIN_FPS}")
+    return fps
 
 
 def _detections(step: Step, boxes: np.ndarray, camera: Any) -> Detections:

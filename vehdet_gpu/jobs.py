@@ -70,10 +70,10 @@ def detect(
     with ExitStack() as stack:
         overlay = stack.enter_context(VideoWriter(video, footage.fps)) if video else None
         write = stack.enter_context(table_writer(output))
-        frames = stack.enter_context(closing(footage.frames()))
+        frames = stack.enter_context(closing(_Readable(footage, summary)))
         # Decoding twice costs less than holding colour copies of all the frames that the detector reads ahead.
         pictures = stack.enter_context(closing(footage.colour_frames()))
-        for detections in detector.run(_until_damage(frames, summary), fps=footage.fps, telemetry=telemetry):
+        for detections in detector.run(frames, fps=footage.fps, telemetry=telemetry):
             write(detections)
             if overlay:
                 overlay.write(draw(next(pictures).pixels, detections), detections.time_s)
@@ -95,9 +95,24 @@ def _flight_record(
     return telemetry.path, lambda time_s: telemetry.gsd(time_s * pace, footage.width, footage.height)
 
 
-def _until_damage(frames: Iterator[Frame], summary: Summary) -> Iterator[Frame]:
-    """End quietly on damage, so that the detector finishes the frames that it holds."""
-    try:
-        yield from frames
-    except VehdetError as error:
-        summary.damage = str(error)
+class _Readable:
+    """Footage that ends quietly on damage, so that the detector finishes the frames that it holds.
+
+    Having a length, it is read a second time by a detector that looks ahead for the scale.
+    """
+
+    def __init__(self, footage: Footage, summary: Summary) -> None:
+        self._footage, self._summary, self._reading = footage, summary, ExitStack()
+
+    def __len__(self) -> int:
+        return self._footage.frame_count
+
+    def __iter__(self) -> Iterator[Frame]:
+        self.close()
+        try:
+            yield from self._reading.enter_context(closing(self._footage.frames()))
+        except VehdetError as error:
+            self._summary.damage = str(error)
+
+    def close(self) -> None:
+        self._reading.close()

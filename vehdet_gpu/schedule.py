@@ -12,6 +12,7 @@ from .errors import VehdetError
 from .settings import Settings, Window, limits_for
 
 MAX_GAP_S = 0.6  # frames further apart than this are not compared
+MIN_FPS = 2
 
 
 class Shot(NamedTuple):
@@ -22,6 +23,7 @@ class Shot(NamedTuple):
     time_s: float
     gsd: float
     gsd_source: str = "given"
+    clip: int = 0  # of several that run one after another
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,14 @@ class Scheduler:
         recent: list[Shot] = []
         for shot in shots:
             factor = self.settings.factor(shot.gsd)
-            if (shot.pixels.shape, factor) != self._format:
+            if recent and (recent[-1].clip, recent[-1].pixels.shape) != (shot.clip, shot.pixels.shape):
+                recent = []
+            if (shot.clip, shot.pixels.shape, factor) != self._format:
                 for old in recent:
                     yield self.step(old, factor, wanted=False)
             yield self.step(shot, factor)
             if shot.gsd_source != "given":
-                recent = [old for old in recent if old.time_s > shot.time_s - 3 * self.settings.lag_s] + [shot]
+                recent = [old for old in recent if old.time_s > shot.time_s - (HOPS + 1) * self.settings.lag_s] + [shot]
 
     def step(self, shot: Shot, factor: int, wanted: bool = True) -> Step:
         height, width = shot.pixels.shape
@@ -64,8 +68,9 @@ class Scheduler:
                 f"at {shot.gsd:g} m/px a {width}x{height} frame covers only {width * shot.gsd:.1f} x "
                 f"{height * shot.gsd:.1f} m, too little to find vehicles in: check the GSD"
             )
-        if (shot.pixels.shape, factor) != self._format or not 0 <= shot.time_s - self._past[-1][0] <= MAX_GAP_S:
-            self._format, self._past = (shot.pixels.shape, factor), []
+        form = shot.clip, shot.pixels.shape, factor
+        if form != self._format or not 0 <= shot.time_s - self._past[-1][0] <= MAX_GAP_S:
+            self._format, self._past = form, []
         old_enough = bisect_right(self._past, shot.time_s - self.settings.lag_s, key=lambda past: past[0])
         del self._past[: max(old_enough - 1, 0)]
         number = next(self._numbers)

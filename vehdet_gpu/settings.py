@@ -30,29 +30,34 @@ class Window:
 class Settings:
     coarsest_gsd: float = 0.25  # finer footage is reduced by the largest whole factor that stays within this
     lag_s: float = 0.155  # a frame is compared with the latest one that is at least this much older
-    dense: bool = False  # seek corners everywhere, not only where the registered frames differ
+    # Corners
+    dense: bool = False  # seek them everywhere, not only where the registered frames differ
     change: int = 10  # grey levels
     corner: int = 8  # least Harris response
     search: bool = True  # start Lucas-Kanade from a block search, not from the top of a pyramid
+    # Motion vectors
     min_speed_mps: float = 0.8
     min_shift_px: float = 0.4
     max_speed_mps: float = 45.0
     parallax: float = 0.06  # share of the camera's own speed that standing things may seem to have
     explained: float = 0.8  # most of a block's difference that may be left after following its motion
-    steady: float = 0.45
+    steady: float = 0.45  # how far the motion one comparison earlier may veer, as a tangent; 0 does not look
+    # Clusters
     same_speed_mps: float = 0.6
-    cluster_m: tuple[float, float] = (3.2, 1.9)  # reach of a cluster along and across its direction
-    lane_m: float = 12.0
-    min_span_m: tuple[float, float, float] = (0.0, 5.0, 8.5)  # of like motion in a lane, for each length to be tried
-    min_cluster: int = 1
-    min_weight: int = 10
-    min_inside: int = 1
-    overlap: float = 0.1
-    duplicate: float = 0.15
-    headway_s: float = 0.25
-    berth_m: float = 0.9
-    hops: int = HOPS
-    gate_m: float = 1.0
+    cluster_m: tuple[float, float] = (3.2, 1.9)  # reach along and across the direction of travel
+    min_cluster: int = 1  # vectors
+    min_weight: int = 10  # of them all; a vector weighs more the better its motion explains its block
+    lane_m: float = 12.0  # how far ahead and behind like motion is sought
+    min_span_m: tuple[float, float, float] = (0.0, 5.0, 8.5)  # of that motion, for each length scale to be tried
+    # Boxes
+    min_inside: int = 1  # vectors, or the vehicle is static
+    overlap: float = 0.1  # that makes two boxes of one cluster the same vehicle
+    duplicate: float = 0.15  # the same, for two clusters
+    berth_m: float = 0.9  # least gap between vehicles that move as one
+    headway_s: float = 0.25  # what their speed adds to it, nose to tail
+    hops: int = HOPS  # earlier comparisons that vote on a box
+    gate_m: float = 1.0  # how far to the side of its foreseen place the box may have been in them
+    sure: float = 2.7  # only a score this far above the threshold is evidence of the scale
 
     def factor(self, gsd: float) -> int:
         return max(1, int(self.coarsest_gsd / gsd))
@@ -61,16 +66,20 @@ class Settings:
 PRESETS = {
     "default": Settings(),
     "paper": Settings(
+        lag_s=0.075,
         dense=True,
         search=False,
-        lag_s=0.075,
-        min_span_m=(0, 0, 0),
+        steady=0,
+        cluster_m=(3.0, 1.6),
         min_cluster=3,
+        min_weight=0,
+        min_span_m=(0, 0, 0),
         min_inside=3,
-        hops=0,
-        steady=0.0,
-        headway_s=0,
+        duplicate=0.25,
         berth_m=0,
+        headway_s=0,
+        hops=0,
+        sure=0.5,
     ),
 }
 

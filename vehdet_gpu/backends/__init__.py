@@ -10,11 +10,12 @@ from .host import HostBackend
 
 NAMES = ("cuda", "cpu", "reference")
 NO_CUPY = "CuPy is not installed: pip install 'vehdet-gpu[cuda13]', or [cuda12] for a CUDA 12 driver"
-log = logging.getLogger("vehdet_gpu")
+
+_warn_once = cache(logging.getLogger("vehdet_gpu").warning)
 
 
 def select(name: str, batch_size: int | None = None, threads: int | None = None, device: int = 0) -> Backend:
-    """ "auto" is `cuda` if that works here, and otherwise `cpu`."""
+    """The name "auto" means `cuda` if that works here, and otherwise `cpu`."""
     if name not in ("auto", *NAMES):
         raise VehdetError(f"there is no backend {name!r}: choose auto, {', '.join(NAMES)}")
     if name in ("auto", "cuda"):
@@ -22,7 +23,7 @@ def select(name: str, batch_size: int | None = None, threads: int | None = None,
         if problem and name == "cuda":
             raise VehdetError(f"the cuda backend cannot be used: {problem}")
         if problem and problem != NO_CUPY:
-            log.warning("Using the cpu backend: %s", problem)
+            _warn_once(f"Using the cpu backend: {problem}")
         name = "cpu" if problem else "cuda"
     return _make(name, batch_size, threads, device)
 

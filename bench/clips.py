@@ -1,0 +1,74 @@
+"""The footage that the benchmarks run on."""
+
+import argparse
+import json
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vehdet_gpu.pictures import frozen
+
+LABELLED = ("crossing", "highway", "flyover", "flyover_flown")
+GSD_4K = 0.05
+
+
+class Clip(NamedTuple):
+    name: str
+    frames: np.ndarray  # [N, H, W] uint8, read-only
+    fps: float
+    gsd: float
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    found = argparse.ArgumentParser(description=description)
+    default = Path(__file__).parents[2] / "shared" / "data" / "video"
+    found.add_argument("--clips", type=Path, default=default, help="holds a folder with video.mp4 and clip.json a clip")
+    return found
+
+
+def read_clip(folder: Path) -> Clip:
+    if not (folder / "clip.json").is_file():
+        raise SystemExit(f"{folder} has no clip.json: say with --clips where the footage is")
+    facts = json.loads((folder / "clip.json").read_text(encoding="utf-8"))
+    return Clip(folder.name, decode(folder / "video.mp4"), facts["fps"], facts["gsd"])
+
+
+def decode(path: Path) -> np.ndarray:
+    from vehdet_gpu import open_footage
+
+    return frozen(np.array([frame.pixels for frame in open_footage(path).frames()]))
+
+
+def encode(path: Path, frames: Iterable[np.ndarray], fps: float, **options: str) -> Path:
+    """Grey frames as H.264, with x264's options."""
+    import av
+
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
+        assert isinstance(stream, av.VideoStream)
+        for index, frame in enumerate(frames):
+            if not index:
+                stream.cctx.height, stream.cctx.width = frame.shape
+            picture = av.VideoFrame.from_ndarray(np.dstack([frame] * 3), "rgb24")
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode(None))
+    return path
+
+
+def rendered_4k(megabits: int, seconds: int = 10) -> Path:
+    """A rendered junction in 4K H.264 at 0.05 m/px and 30 Hz, with grain to use up the bits. Made once and kept."""
+    import cv2
+
+    from vehdet_gpu.scene import Scene
+
+    path = Path(__file__).parent / "cache" / f"4k_{megabits}_{seconds}.mp4"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        scene = Scene(3, (1920, 1080), 2 * GSD_4K, 30, seconds)
+        frames = (cv2.resize(frame.pixels, (3840, 2160)) for frame in scene.frames())
+        rate = f"bitrate={megabits * 1000}:vbv-maxrate={megabits * 1000}:vbv-bufsize={megabits * 1000}:cabac=1:deblock=0,0"
+        encode(path.with_suffix(".part.mp4"), frames, 30, preset="superfast", **{"x264-params": rate}).replace(path)
+    return path

@@ -1,0 +1,1 @@
+"""What the motion in the footage says about its scale."""
