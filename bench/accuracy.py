@@ -57,7 +57,7 @@ def main() -> None:
     clips = [(read_clip(folder / name), read_truth(folder / name)) for name in LABELLED]
 
     table("With the GSD given", "clip", "f", "precision", "recall", "N-MODP", "f of the paper preset")
-    plain = {}
+    plain: dict[str, Evaluation] = {}
     for clip, truth in clips:
         e, (f, modp) = plain.setdefault(clip.name, judge(clip, truth)), GOALS[clip.name]
         paper = judge(clip, truth, "paper").f
@@ -73,8 +73,8 @@ def main() -> None:
         found = list(Detector().run(clip.frames, clip.fps))
         scales = [detections.gsd for detections in found]
         error = targets.at_most(abs(np.median(scales) / clip.gsd - 1), SCALE_ERROR, ".1%")
-        f = targets.at_least(evaluate(found, truth).f, plain[clip.name].f - UNSCALED_LOSS)
-        row(clip.name, clip.gsd, f"{min(scales)} to {max(scales)}", error, f)
+        shown = targets.at_least(evaluate(found, truth).f, plain[clip.name].f - UNSCALED_LOSS)
+        row(clip.name, clip.gsd, f"{min(scales)} to {max(scales)}", error, shown)
 
     table("f of changed clips", "clip", "mirrored", "turned", "half the rate", "CRF 32")
     for clip, truth in clips:

@@ -69,6 +69,8 @@ def rendered_4k(megabits: int, seconds: int = 10) -> Path:
         path.parent.mkdir(exist_ok=True)
         scene = Scene(3, (1920, 1080), 2 * GSD_4K, 30, seconds)
         frames = (cv2.resize(frame.pixels, (3840, 2160)) for frame in scene.frames())
-        rate = f"bitrate={megabits * 1000}:vbv-maxrate={megabits * 1000}:vbv-bufsize={megabits * 1000}:cabac=1:deblock=0,0"
+        rate = (
+            f"bitrate={megabits * 1000}:vbv-maxrate={megabits * 1000}:vbv-bufsize={megabits * 1000}:cabac=1:deblock=0,0"
+        )
         encode(path.with_suffix(".part.mp4"), frames, 30, preset="superfast", **{"x264-params": rate}).replace(path)
     return path

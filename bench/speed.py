@@ -23,8 +23,9 @@ LAST_STAGES = {"place_patches": "motion", "peak_boxes": "windows", "confirm": "r
 STOCK_SHARE, MAX_MB, DECODE_SHARE, FIRST_RESULT_S = 0.33, 1000, 0.7, 2.0
 REFERENCE_FRAMES = 7
 FIRST_RESULT = """
-import sys, vehdet_gpu
-next(d for d in vehdet_gpu.Detector(float(sys.argv[2]), "cpu").run(vehdet_gpu.open_footage(sys.argv[1]).frames()) if len(d))
+import sys
+from vehdet_gpu import Detector, open_footage
+next(filter(len, Detector(float(sys.argv[2]), "cpu").run(open_footage(sys.argv[1]).frames())))
 """
 
 
@@ -70,7 +71,11 @@ def chain(clip: Clip, targets: Targets) -> None:
         for preset in ("default", "paper"):
             ms = ms_per_frame(Detector(clip.gsd, backend, preset), clip)
             judged = (backend, preset) == ("cpu", "default")
-            row(f"{backend}, {preset}", f"{ms:.2f}", targets.at_most(ms / stock, STOCK_SHARE, ".2f") if judged else f"{ms / stock:.2f}")
+            row(
+                f"{backend}, {preset}",
+                f"{ms:.2f}",
+                targets.at_most(ms / stock, STOCK_SHARE, ".2f") if judged else f"{ms / stock:.2f}",
+            )
 
 
 def commands(clips: Path, targets: Targets) -> None:

@@ -1,5 +1,7 @@
 """Figures set beside their targets."""
 
+from typing import Any
+
 
 class Targets:
     """Marks each figure that misses, and remembers that one did."""
@@ -10,7 +12,7 @@ class Targets:
     def at_least(self, value: float, target: float, form: str = ".3f") -> str:
         return self._shown(value >= target, f"{value:{form}} (>= {target:{form}})")
 
-    def at_most(self, value: float, target: float, form: str = ".3f") -> str:
+    def at_most(self, value: Any, target: float, form: str = ".3f") -> str:
         return self._shown(value <= target, f"{value:{form}} (<= {target:{form}})")
 
     def finish(self) -> None:

@@ -52,10 +52,10 @@ def vehdet(*arguments: object) -> Cost:
     return python("-m", "vehdet_gpu", *arguments)
 
 
-def decode_only(video: Path, **options: object) -> tuple[int, float]:
+def decode_only(video: Path, nvdec_device: int | None = None) -> tuple[int, float]:
     """How many frames a video has, and how many a second are read as grey pictures."""
     from vehdet_gpu import open_footage
 
     start = time.perf_counter()
-    count = sum(1 for _ in open_footage(video).frames(**options))
+    count = sum(1 for _ in open_footage(video).frames(nvdec_device))
     return count, count / (time.perf_counter() - start)

@@ -12,7 +12,7 @@ from .layout import BLOCK, CORNER, CORNER_CELL, MIN_CHANGED, ONE
 
 def harris(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The response of each pixel of the blocks, over a 3x3 window and with k = 3/64."""
-    gx, gy = np.moveaxis([gradients(image, x + i, y + j) for i, j in product((-1, 0, 1), repeat=2)], 1, 0)
+    gx, gy = np.stack([gradients(image, x + i, y + j) for i, j in product((-1, 0, 1), repeat=2)], 1)
     xx, xy, yy = (gx * gx).sum(0), (gx * gy).sum(0), (gy * gy).sum(0)
     return np.maximum(xx * yy - xy * xy - ((xx + yy) ** 2 * 3 >> 6), 0) >> 10
 

@@ -32,9 +32,10 @@ def place_patches(clusters: np.ndarray, camera: Any, camera_before: Any, limits:
             x, y, vx, vy = cluster["x"] / ONE, cluster["y"] / ONE, cluster["vx"], cluster["vy"]
             shift = norm(vx, vy)
             views = (IDENTITY, x, y), (camera["h"], x, y), (camera["h"], x - vx / ONE, y - vy / ONE), (far, x, y)
-            maps = [patch_map(*view, vx / shift, vy / shift, limits["step_along"][scale], across) for view in views]
+            ux, uy, along = vx / shift, vy / shift, limits["step_along"][scale]
+            maps = [patch_map(h, cx, cy, ux, uy, along, across) for h, cx, cy in views]
             pace = min(np.rint(np.sqrt(shift / across * 4.0)), 255)
-            out.append((x, y, vx / shift, vy / shift, vx, vy, scale, pace, k, maps))
+            out.append((x, y, ux, uy, vx, vy, scale, pace, k, maps))
     return np.array(out, PATCH)
 
 
@@ -69,7 +70,7 @@ def channels(
     gy = np.pad(pixels[:, 2:] - pixels[:, :-2], ((0, 0), (1, 1), (0, 0)))
     ax, ay = abs(gx), abs(gy)
     magnitude = np.maximum(ax, ay) + (np.minimum(ax, ay) * 3 >> 3)  # within 7% of the root of the squares
-    steep = sum(ay * ONE > ax * tangent for tangent in (TAN_1, TAN_2, TAN_3))
+    steep = np.sum([ay * ONE > ax * tangent for tangent in (TAN_1, TAN_2, TAN_3)], 0)
     orientation = np.where((gx ^ gy) < 0, -steep % ORIENTATIONS, steep)
     oriented = [magnitude * (orientation == k) for k in range(ORIENTATIONS)]
     if count == ORIENTATIONS:

@@ -11,7 +11,7 @@ class Work(Protocol):
     """What a backend runs the chain on: one frame on the host, a batch of them on a GPU."""
 
     frames: Any
-    factor: int
+    factor: Any
     limits: Any
 
     def recall(self, name: str, value: Any, hops: int) -> tuple:

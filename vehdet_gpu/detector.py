@@ -15,7 +15,7 @@ from .appearance.model import Model, bundled_model, load_model
 from .chain import find_vehicles
 from .errors import VehdetError
 from .motion.scale import ScaleFinder, Telemetry
-from .records import Detections, Frame, Status
+from .records import CameraMotion, Detections, Frame, Status
 from .schedule import MIN_FPS, Scheduler, Shot, Step
 from .settings import PRESETS, check_gsd
 
@@ -74,7 +74,9 @@ class Detector:
         results = self.backend.stream(self._chain, Scheduler(self.settings, self.model.window).steps(shots))
         return ((step.shot.clip, _detections(step, *result)) for step, result in results if step.wanted)
 
-    def _shots(self, clip: int, frames: Iterable[Any], fps: float | None, telemetry: Telemetry | None) -> Iterator[Shot]:
+    def _shots(
+        self, clip: int, frames: Iterable[Any], fps: float | None, telemetry: Telemetry | None
+    ) -> Iterator[Shot]:
         def read() -> Iterator[Shot]:
             for index, frame in enumerate(frames):
                 if not isinstance(frame, Frame):
@@ -111,4 +113,5 @@ def _detections(step: Step, boxes: np.ndarray, camera: Any) -> Detections:
         gsd=shot.gsd,
         gsd_source=shot.gsd_source,
         status=status,
+        camera=CameraMotion(step.earlier_frame, camera["h"], factor) if status == "ok" else None,
     )

@@ -49,6 +49,8 @@ def detect(
     preset: str = "default",
     model: Path | None = None,
     fps: float | None = None,
+    device: int = 0,
+    nvdec: bool = False,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Summary:
     """Write the moving vehicles of a video or folder of frames to the table `output`, and draw them in `video`.
@@ -64,13 +66,15 @@ def detect(
 
     from vehdet_gpu.detector import Detector  # slow to import, so bad input is refused first
 
-    detector = Detector(gsd=gsd, backend=backend, preset=preset, model=model)
+    detector = Detector(gsd=gsd, backend=backend, preset=preset, model=model, device=device)
+    if nvdec and detector.backend.name != "cuda":
+        raise VehdetError("--nvdec needs the cuda backend: see 'vehdet doctor'")
     summary, started = Summary(detector.backend.name), time.perf_counter()
     progress(0, footage.frame_count)
     with ExitStack() as stack:
         overlay = stack.enter_context(VideoWriter(video, footage.fps)) if video else None
         write = stack.enter_context(table_writer(output))
-        frames = stack.enter_context(closing(_Readable(footage, summary)))
+        frames = stack.enter_context(closing(_Readable(footage, summary, device if nvdec else None)))
         # Decoding twice costs less than holding colour copies of all the frames that the detector reads ahead.
         pictures = stack.enter_context(closing(footage.colour_frames()))
         for detections in detector.run(frames, fps=footage.fps, telemetry=telemetry):
@@ -101,8 +105,9 @@ class _Readable:
     Having a length, it is read a second time by a detector that looks ahead for the scale.
     """
 
-    def __init__(self, footage: Footage, summary: Summary) -> None:
-        self._footage, self._summary, self._reading = footage, summary, ExitStack()
+    def __init__(self, footage: Footage, summary: Summary, nvdec_device: int | None) -> None:
+        self._footage, self._summary, self._nvdec_device = footage, summary, nvdec_device
+        self._reading = ExitStack()
 
     def __len__(self) -> int:
         return self._footage.frame_count
@@ -110,7 +115,7 @@ class _Readable:
     def __iter__(self) -> Iterator[Frame]:
         self.close()
         try:
-            yield from self._reading.enter_context(closing(self._footage.frames()))
+            yield from self._reading.enter_context(closing(self._footage.frames(self._nvdec_device)))
         except VehdetError as error:
             self._summary.damage = str(error)
 

@@ -22,6 +22,10 @@ class Surface(NamedTuple):
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.plane.__dlpack_device__()
 
+    def __dlpack__(self, **ignored: Any) -> Any:
+        """PyAV refuses to be told a stream. FFmpeg works on the null stream, which the backend waits for."""
+        return self.plane.__dlpack__()
+
 
 def on_gpu(pixels: Any) -> bool:
     return hasattr(pixels, "__dlpack_device__") and pixels.__dlpack_device__()[0] in DLPACK_GPU

@@ -1,7 +1,7 @@
 """What goes into the detector and what comes out."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,23 @@ Status = Literal["ok", "starting", "unregistered"]
 class Frame(NamedTuple):
     """A picture with its own timestamp, for footage whose frames are not evenly spaced."""
 
-    pixels: np.ndarray  # [H, W] grey or [H, W, 3] RGB
+    pixels: Any  # [H, W] grey or [H, W, 3] RGB, on the host or on a GPU
     time_s: float
+
+
+class CameraMotion(NamedTuple):
+    """How the ground has moved through the picture since the frame that this one was compared with."""
+
+    earlier_frame: int
+    reduced: np.ndarray  # [9] the homography between the reduced pictures
+    factor: int  # by which they were reduced
+
+    @property
+    def to_earlier(self) -> np.ndarray:
+        """[3, 3] from a point of the ground in this frame to its place in the earlier one."""
+        half = (self.factor - 1) / 2
+        enlarge = np.array([[self.factor, 0, half], [0, self.factor, half], [0, 0, 1]])
+        return enlarge @ self.reduced.reshape(3, 3) @ np.linalg.inv(enlarge)
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,7 @@ class Detections:
     gsd: float  # metres per pixel that this frame was read at
     gsd_source: str = "given"  # or "telemetry", or "vehicles" for an estimate from their size
     status: Status = "ok"  # "starting": no earlier frame to compare with; "unregistered": it did not match
+    camera: CameraMotion | None = None  # there if the status is "ok"
 
     def __len__(self) -> int:
         return len(self.x)

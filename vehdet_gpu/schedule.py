@@ -34,6 +34,7 @@ class Step:
     factor: int  # by which it is reduced
     limits: Any  # LIMITS
     history: tuple[int, ...]  # its own number, that of the step it is compared with, and so on for HOPS hops
+    earlier_frame: int  # the one that it is compared with
     wanted: bool = True  # false for a frame that is repeated only to give later ones a past
 
 
@@ -43,7 +44,7 @@ class Scheduler:
     def __init__(self, settings: Settings, window: Window) -> None:
         self.settings, self.window = settings, window
         self._numbers = count()
-        self._past: list[tuple[float, tuple[int, ...]]] = []  # time and history of the steps still in reach
+        self._past: list[tuple[float, int, tuple[int, ...]]] = []  # time, frame and history of the steps in reach
         self._format: tuple = ()
 
     def steps(self, shots: Iterable[Shot]) -> Iterator[Step]:
@@ -74,8 +75,8 @@ class Scheduler:
         old_enough = bisect_right(self._past, shot.time_s - self.settings.lag_s, key=lambda past: past[0])
         del self._past[: max(old_enough - 1, 0)]
         number = next(self._numbers)
-        then, before = self._past[0] if self._past else (shot.time_s, (number,) * HOPS)
+        then, earlier, before = self._past[0] if self._past else (shot.time_s, shot.frame, (number,) * HOPS)
         history = (number, *before[:HOPS])
-        self._past.append((shot.time_s, history))
+        self._past.append((shot.time_s, shot.frame, history))
         limits = limits_for(self.settings, self.window, shape, shot.gsd * factor, round(shot.time_s - then, 4))
-        return Step(shot, factor, limits, history, wanted)
+        return Step(shot, factor, limits, history, earlier, wanted)

@@ -35,6 +35,10 @@ class Device:
     def __exit__(self, *error):
         _entered.ids.pop()
 
+    def use(self):
+        _entered.ids[-1] = _valid(self.id)
+        return self
+
     def synchronize(self):
         gpu().wait()
 

@@ -29,7 +29,7 @@ BUNDLED = Path(__file__).parents[1] / "models"
 MAX_FILE_MB = 20
 MAX_TREES = 4000
 WINDOW_CELLS = (WINDOW_H // CELL, WINDOW_W // CELL)
-NO_REFINER = Refiner(*(np.zeros((0, HIDDEN, 2), np.int16) for _ in range(3)), np.zeros((3, HIDDEN), np.int32))
+NO_REFINER = Refiner._make([np.zeros((0, HIDDEN, 2), np.int16)] * 3 + [np.zeros((3, HIDDEN), np.int32)])
 
 Metres = Annotated[float, Field(ge=0.02, le=40)]
 Score = Annotated[float, Field(ge=-1e5, le=1e5)]

@@ -26,7 +26,7 @@ class EveryStage:
         self.names: list[str] = []
 
     def __call__(self, stages: Any, work: Work) -> tuple:
-        made = {}
+        made: dict[str, Any] = {}
 
         class Watched:
             def __getattr__(self, name: str) -> Any:

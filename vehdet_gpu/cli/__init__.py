@@ -2,19 +2,33 @@
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from vehdet_gpu.cli import demo, detect, doctor, evaluate, train
 from vehdet_gpu.errors import VehdetError
 
+COMMANDS = (
+    "demo",
+    "detect",
+    "track",
+    "site",
+    "survey",
+    "count",
+    "formations",
+    "batch",
+    "train",
+    "tune",
+    "evaluate",
+    "doctor",
+)
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-app.command()(demo.demo)
-app.command()(detect.detect)
-app.command()(evaluate.evaluate)
-app.command()(train.train)
-app.command()(doctor.doctor)
+for _name in COMMANDS:
+    if find_spec(f"{__name__}.{_name}"):
+        app.command()(getattr(import_module(f"{__name__}.{_name}"), _name))
 
 
 def _show_version(asked: bool) -> None:

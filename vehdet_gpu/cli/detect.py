@@ -26,6 +26,8 @@ def detect(
     backend: options.Backend = options.BackendName.auto,
     preset: options.Preset = options.PresetName.default,
     model: options.Model = None,
+    device: options.Device = 0,
+    nvdec: options.Nvdec = False,
 ) -> None:
     """Find the moving vehicles in every frame."""
     from vehdet_gpu import jobs
@@ -40,6 +42,8 @@ def detect(
             backend=backend.value,
             preset=preset.value,
             model=model,
+            device=device,
+            nvdec=nvdec,
             progress=progress,
         )
     print(*describe(summary), f"Wrote {output}" + (f" and {video}" if video else ""), sep="\n")

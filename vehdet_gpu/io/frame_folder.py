@@ -26,7 +26,7 @@ class FrameFolder:
         self.height, self.width = read_picture(self.paths[0]).shape
         self._levels = read_levels(self.paths[0])  # held throughout: a stretch that flickered would look like motion
 
-    def frames(self) -> Generator[Frame, None, None]:
+    def frames(self, nvdec_device: int | None = None) -> Generator[Frame, None, None]:
         return read_ahead(self._read(colour=False))
 
     def colour_frames(self) -> Generator[Frame, None, None]:

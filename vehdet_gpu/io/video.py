@@ -26,8 +26,8 @@ class Footage(Protocol):
     fps: float
     frame_count: int  # an estimate, for progress; 0 if unknown
 
-    def frames(self) -> Generator[Frame, None, None]:
-        """[H, W] uint8, full range, C-contiguous."""
+    def frames(self, nvdec_device: int | None = None) -> Generator[Frame, None, None]:
+        """[H, W] uint8, full range, C-contiguous. What a GPU is asked to decode may stay there, as a `Surface`."""
 
     def colour_frames(self) -> Generator[Frame, None, None]:
         """[H, W, 3] uint8 RGB."""

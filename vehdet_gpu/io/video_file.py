@@ -12,6 +12,7 @@ from av.container import InputContainer
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io import nvdec
 from vehdet_gpu.io.read_ahead import read_ahead
 from vehdet_gpu.pictures import frozen
 from vehdet_gpu.records import Frame
@@ -40,17 +41,24 @@ class VideoFile:
         self._transposed, self._flipped_axes = _orientation(first)
         self.width, self.height = self._size[::-1] if self._transposed else self._size
 
-    def frames(self) -> Generator[Frame, None, None]:
-        return read_ahead(self._read(colour=False))
+    def frames(self, nvdec_device: int | None = None) -> Generator[Frame, None, None]:
+        return read_ahead(self._read(False, nvdec_device))
 
     def colour_frames(self) -> Generator[Frame, None, None]:
-        return read_ahead(self._read(colour=True))
+        return read_ahead(self._read(True, None))
 
-    def _read(self, colour: bool) -> Generator[Frame, None, None]:
+    def _read(self, colour: bool, nvdec_device: int | None) -> Generator[Frame, None, None]:
         converter = VideoReformatter()
-        for index, (frame, time_s) in enumerate(self._decode(threads="AUTO")):
+        for index, (frame, time_s) in enumerate(self._decode("AUTO", nvdec_device)):
+            time_s = index / self.fps if self._evenly_spaced else time_s
+            if nvdec.is_on_card(frame):
+                surface = nvdec.surface(frame, self._transposed, self._flipped_axes)
+                if surface and (frame.width, frame.height) == self._size:
+                    yield Frame(surface, time_s)
+                    continue
+                frame = nvdec.download(frame, converter)
             pixels = converter.reformat(frame, format="rgb24").to_ndarray() if colour else _luma(frame, converter)
-            yield Frame(self._as_displayed(pixels), index / self.fps if self._evenly_spaced else time_s)
+            yield Frame(self._as_displayed(pixels), time_s)
 
     def _as_displayed(self, pixels: np.ndarray) -> np.ndarray:
         if pixels.shape[1::-1] != self._size:
@@ -61,10 +69,12 @@ class VideoFile:
             pixels = cv2.flip(pixels, axis)
         return frozen(np.ascontiguousarray(pixels))
 
-    def _decode(self, threads: str) -> Generator[tuple[av.VideoFrame, float], None, None]:
+    def _decode(
+        self, threads: str, nvdec_device: int | None = None
+    ) -> Generator[tuple[av.VideoFrame, float], None, None]:
         """Frames with their times, carrying on past damage and reporting it at the end."""
         clock, damaged_at = _Clock(self._recorded_fps), None
-        with self._open() as container:
+        with self._open(nvdec_device) as container:
             stream = _main_stream(container)
             stream.codec_context.thread_type = av.codec.context.ThreadType[threads]
             for frame in _frames_or_gaps(container, stream):
@@ -80,12 +90,15 @@ class VideoFile:
         if damaged_at is not None:
             raise VehdetError(f"{self.path} is damaged near {damaged_at:.2f} s: {ended}")
 
-    def _open(self) -> InputContainer:
+    def _open(self, nvdec_device: int | None = None) -> InputContainer:
         if not self.path.stat().st_size:
             raise VehdetError(f"{self.path} is empty")
         try:
-            container = av.open(str(self.path.absolute()))
+            hardware = None if nvdec_device is None else nvdec.accelerator(nvdec_device)
+            container = av.open(str(self.path.absolute()), hwaccel=hardware)
         except av.FFmpegError as error:
+            if nvdec_device is not None:  # the file has opened without it
+                raise VehdetError(f"NVDEC cannot be started ({error.strerror}): leave out --nvdec") from error
             cause = error.strerror if isinstance(error, PermissionError) else "not a video, or one that was cut short"
             raise VehdetError(f"{self.path} cannot be opened: {cause}") from error
         if NOT_VIDEO.fullmatch(container.format.name) or not any(s.codec_context for s in container.streams.video):
@@ -103,7 +116,7 @@ class _Clock:
 
     def tick(self, frame: av.VideoFrame) -> float:
         time_s = self.time_s + self._step_s if self.frames else 0.0
-        if frame.pts is not None:
+        if frame.time is not None:
             if self.frames and frame.time - self._origin_s > self.time_s:
                 time_s = frame.time - self._origin_s
             else:

@@ -122,7 +122,7 @@ class ScaleFinder:
     def _search(self, burst: Burst) -> list[float]:
         """The cars seen so far, once it is clear at which scale they are cars."""
         found = Counter({unit: float(self._boxes(burst, unit)[1].sum()) for unit in LADDER.tolist()})
-        self._evidence.update(found)  # type: ignore[arg-type]
+        self._evidence.update(found)
         if found.total():
             self._telling.append(burst)
         unit, evidence = self._evidence.most_common(1)[0]

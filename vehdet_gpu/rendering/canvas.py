@@ -174,7 +174,7 @@ def _scalar(colour: Colour) -> tuple[float, ...]:
 def mottle(rng: np.random.Generator, canvas: Canvas, octaves: dict[float, float]) -> np.ndarray:
     """A grey texture about 128 for this canvas. `octaves` maps a blotch size in metres to its relative strength."""
     rows, columns = canvas.pixels.shape[:2]
-    total = np.full((2, 2), 128, np.float32)
+    total: np.ndarray = np.full((2, 2), 128, np.float32)
     for size_m in sorted(octaves, reverse=True):
         step = max(size_m / canvas.gsd, 1)
         shape = int(rows / step) + 2, int(columns / step) + 2

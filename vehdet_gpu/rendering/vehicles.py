@@ -75,7 +75,7 @@ class _Workshop:
             self.ribs(top, length, floor)
             return
         radius = rng.choice([0, 0.7])
-        for _ in range(rng.integers(1, 2 + 1.5 * length)):
+        for _ in range(rng.integers(1, int(2 + 1.5 * length))):
             at = complex(rng.uniform(-1, 1) * max(length / 2 - 0.9, 0), rng.uniform(-0.15, 0.15) * self.width)
             top.rect(
                 at, rng.uniform(0.5, 1.4), rng.uniform(0.25, 0.5) * self.width, floor * rng.uniform(0.6, 1.5), radius

@@ -86,7 +86,7 @@ def gradient_boost(sample: Sample, trees: int, depth: int, rate: float, rng: np.
     return added
 
 
-def error(scores: np.ndarray, is_vehicle: np.ndarray) -> np.ndarray:
+def error(scores: np.ndarray, is_vehicle: np.ndarray | bool) -> np.ndarray:
     """The chance that these scores give to the wrong answer."""
     return expit(np.where(is_vehicle, -scores, scores) / np.float32(SCORE_ONE))
 

@@ -83,7 +83,7 @@ def from_still(still: Still, window: Window, seed: Sequence[int]) -> Iterator[Ex
     grey, zoom = still.grey(), still.gsd / gsd
     if min(grey.shape) * zoom < MIN_SIDE:
         return
-    picture = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA).astype(np.float32)
+    picture: np.ndarray = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA).astype(np.float32)
     picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.1, 0.7))
     picture = (picture - picture.mean()) * rng.uniform(0.7, 1.8) + 120 + rng.normal(0, rng.uniform(0, 2), picture.shape)
     picture = picture.clip(0, 255).astype(np.uint8)

@@ -22,7 +22,7 @@ def random_pool(rng: np.random.Generator, size: int, channels: int) -> np.ndarra
 
 
 def feature_values(windows: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """[N, channels, 16, 8] cells and [F, 5] features to [F, N] sums. As a matrix product it is fast, and still exact."""
+    """[N, channels, 16, 8] cells and [F, 5] features to [F, N] sums. A matrix product is fast, and still exact."""
     y, x = np.indices(WINDOW_CELLS).reshape(2, -1)
     channel, left, top, right, bottom = features.T[..., None]
     covered = ((left <= x) & (x < right) & (top <= y) & (y < bottom)).astype(np.float32)

@@ -59,7 +59,7 @@ def vehicles(example: Example, scores: np.ndarray) -> np.ndarray:
 
 def false_alarms(example: Example, scores: np.ndarray) -> np.ndarray:
     """Background, the more of it the higher it scores."""
-    return ((example.labels == BACKGROUND) * (error(scores, np.False_) + 1e-6)).astype(np.float32)
+    return ((example.labels == BACKGROUND) * (error(scores, is_vehicle=False) + 1e-6)).astype(np.float32)
 
 
 def mistakes(background: float, example: Example, scores: np.ndarray) -> np.ndarray:

@@ -48,7 +48,7 @@ def device_frame(pixels: Any, device: int) -> DeviceFrame:
     if (its_device := pixels.__dlpack_device__()[1]) != device:
         raise VehdetError(f"a frame is on GPU {its_device}, but the detector runs on GPU {device}")
     with cupy.cuda.Device(device):
-        array = pixels if isinstance(pixels, cupy.ndarray) else cupy.from_dlpack(surface.plane if surface else pixels)
+        array = pixels if isinstance(pixels, cupy.ndarray) else cupy.from_dlpack(pixels)
     check_shape(array.shape)
     if array.dtype != np.uint8:
         raise VehdetError(f"frames on a GPU must be uint8, not {array.dtype}")

@@ -155,7 +155,8 @@ class Pipeline:
             idle[:], idle["width"], idle["height"] = lane.jobs[0], 0, 0
             idle["rows"] = [(place, *[self.past.ring] * (HOPS + 1)) for place in range(count, self.sizes.batch)]
         if self.format.on_device:
-            self.compute.wait_event(cupy.cuda.get_current_stream().record())
+            for producer in (cupy.cuda.get_current_stream(), cupy.cuda.Stream.null):
+                self.compute.wait_event(producer.record())
         used = lane.head + count * lane.frame_bytes
         lane.device[:used].set(lane.host[:used], stream=self._copy)
         lane.uploaded.record(self._copy)

@@ -1,7 +1,5 @@
 """Numba twins of the stages in `cpu_reference`, under the same names and with the same results."""
 
-import cpu_reference
-
 from .blocks import pyramid
 from .boxes import confirm, suppress
 from .camera import fit_camera
@@ -10,5 +8,3 @@ from .features import anchors, corners
 from .flow import motion_vectors, track_anchors, track_corners
 from .patches import channels, place_patches
 from .windows import peak_boxes, score_windows
-
-__all__ = cpu_reference.__all__

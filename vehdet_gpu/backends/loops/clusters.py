@@ -30,7 +30,7 @@ def band(vectors: np.ndarray, y: float, reach: float) -> tuple[int, int]:
 def _local_means(vectors: np.ndarray, limits: Any) -> np.ndarray:
     means, reach = np.empty_like(vectors), limits["along"] + limits["across"]
     for i, vector in enumerate(vectors):
-        members = weight = x = y = vx = vy = 0
+        members = weight = x = y = vx = vy = np.int64(0)
         for j in range(*band(vectors, vector["y"] / ONE, reach)):
             other = vectors[j]
             if abs(other["x"] - vector["x"]) > reach * ONE:

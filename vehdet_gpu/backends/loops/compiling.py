@@ -8,6 +8,7 @@ from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from cpu_reference import formulas
@@ -21,6 +22,11 @@ class _Cache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), _DIGEST
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, which is a third of the time to the first result."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 def stage(function: Callable) -> Any:

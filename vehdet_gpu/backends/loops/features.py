@@ -33,7 +33,7 @@ def _add_peak(response: np.ndarray, left: int, top: int, side: int, x: int, y: i
                 best, at = response[k], k
     if at < 0:
         return 0
-    weight = sum_x = sum_y = 0
+    weight = sum_x = sum_y = np.int64(0)
     for row in range(max(at // BLOCK - 1, 0), min(at // BLOCK + 2, BLOCK)):
         for column in range(max(at % BLOCK - 1, 0), min(at % BLOCK + 2, BLOCK)):
             value = np.int64(response[row * BLOCK + column])

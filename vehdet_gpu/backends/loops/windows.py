@@ -91,36 +91,51 @@ def _is_peak(scores: np.ndarray, k: int, row: int, column: int) -> bool:
     return True
 
 
+@stage
+def _peaks(scores: np.ndarray, floor: int) -> np.ndarray:
+    """[N, 3] patch, row and column."""
+    out, n = np.empty((len(scores) * ((ROWS + 1) // 2) * ((COLUMNS + 1) // 2), 3), np.int64), 0
+    for k, row, column in np.ndindex(scores.shape):
+        if scores[k, row, column] >= floor and _is_peak(scores, k, row, column):
+            out[n, 0], out[n, 1], out[n, 2], n = k, row, column, n + 1
+    return out[:n]
+
+
 @inner
-def _layer(weights: np.ndarray, inputs: np.ndarray, biases: np.ndarray, layer: int) -> Any:
-    sums = load(biases, layer * HIDDEN, HIDDEN)
+def _layer(weights: np.ndarray, biases: np.ndarray, layer: int, inputs: np.ndarray, outputs: np.ndarray) -> None:
+    """For two rows of inputs at once, since reading the weights takes longer than multiplying by them."""
+    first = second = load(biases, layer * HIDDEN, HIDDEN)
     for k in range(len(weights)):
-        sums = sums + pair_products(load(weights, k * PAIRED, PAIRED), load(inputs, 2 * k, 2))
-    return sums >> REFINER_SHIFT
+        pairs = load(weights, k * PAIRED, PAIRED)
+        first = first + pair_products(pairs, load(inputs, 2 * k, 2))
+        second = second + pair_products(pairs, load(inputs, inputs.shape[1] + 2 * k, 2))
+    for row, sums in enumerate((first >> REFINER_SHIFT, second >> REFINER_SHIFT)):
+        store(outputs, row * HIDDEN, sums)
+        store(inputs, row * inputs.shape[1], lesser(greater(sums, 0), REFINER_LIMIT))
 
 
 @stage
 def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refiner: Refiner, limits: Any) -> Any:
-    out, n = np.empty(len(patches) * ((ROWS + 1) // 2) * ((COLUMNS + 1) // 2), BOX), 0
-    count, tall, wide = cells.shape[1], WINDOW_H // CELL, WINDOW_W // CELL
-    inputs, fix = np.empty(count * tall * wide, np.int16), np.zeros(HIDDEN, np.int32)
-    for k, patch in enumerate(patches):
-        for window in range(WINDOWS):
-            row, column = window // COLUMNS, window % COLUMNS
-            if scores[k, row, column] < limits["candidate"] or not _is_peak(scores, k, row, column):
-                continue
-            if len(refiner.first):
+    peaks, count, tall, wide = _peaks(scores, limits["candidate"]), cells.shape[1], WINDOW_H // CELL, WINDOW_W // CELL
+    inputs, fixes = np.empty((2, count * tall * wide), np.int16), np.zeros((2, HIDDEN), np.int32)
+    out = np.empty(len(peaks), BOX)
+    for n, (k, row, column) in enumerate(peaks):
+        if n % 2 == 0 and len(refiner.first):
+            for slot in range(2):
+                source, top, left = peaks[min(n + slot, len(peaks) - 1)]
                 for line in range(count * tall):
-                    y = (k * count + line // tall) * CELLS_H + row * (STEP_Y // CELL) + line % tall
-                    store(inputs, line * wide, load(cells, y * CELLS_W + column * (STEP_X // CELL), 8))
-                store(inputs, 0, lesser(greater(_layer(refiner.first, inputs, refiner.biases, 0), 0), REFINER_LIMIT))
-                store(inputs, 0, lesser(greater(_layer(refiner.second, inputs, refiner.biases, 1), 0), REFINER_LIMIT))
-                store(fix, 0, _layer(refiner.last, inputs, refiner.biases, 2))
-            box = out[n]
-            box["x"], box["y"], box["ux"], box["uy"], box["length"], box["width"] = window_box(
-                patch, row, column, fix, limits["step_along"][patch["scale"]], limits["step_across"]
-            )
-            box["vx"], box["vy"], box["cluster"] = patch["vx"], patch["vy"], patch["cluster"]
-            box["score"] = final_score(scores[k, row, column], fix)
-            n += 1
-    return out[:n].copy()
+                    y = (source * count + line // tall) * CELLS_H + top * (STEP_Y // CELL) + line % tall
+                    store(
+                        inputs,
+                        (slot * count * tall + line) * wide,
+                        load(cells, y * CELLS_W + left * (STEP_X // CELL), 8),
+                    )
+            for layer, weights in enumerate((refiner.first, refiner.second, refiner.last)):
+                _layer(weights, refiner.biases, layer, inputs, fixes)
+        box, patch, fix = out[n], patches[k], fixes[n % 2]
+        box["x"], box["y"], box["ux"], box["uy"], box["length"], box["width"] = window_box(
+            patch, row, column, fix, limits["step_along"][patch["scale"]], limits["step_across"]
+        )
+        box["vx"], box["vy"], box["cluster"] = patch["vx"], patch["vy"], patch["cluster"]
+        box["score"] = final_score(scores[k, row, column], fix)
+    return out

@@ -144,5 +144,5 @@ def _draw_markings(rng: np.random.Generator, marks: Canvas, road: Road) -> None:
             for lane in range(road.lanes):
                 paint.arrow(marks, x + road.lane_centre(lane), ahead, turning=rng.random() < 0.3)
         else:
-            at = x + road.lane_centre(rng.integers(road.lanes))
+            at = x + road.lane_centre(int(rng.integers(road.lanes)))
             paint.hatching(marks, at, rng.uniform(8, 30), road.lane_m, rng.uniform(1, 2.2))
