@@ -31,6 +31,7 @@ class Detector:
         batch_size: frames in flight. With 1, each result comes before the next frame is asked for.
         threads: cores for the `cpu` and `reference` backends; all by default.
         device: the card for the `cuda` backend.
+        settings: a file made by `vehdet tune`.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Detector:
         batch_size: int | None = None,
         threads: int | None = None,
         device: int = 0,
+        settings: Path | str | None = None,
     ) -> None:
         if preset not in PRESETS:
             raise VehdetError(f"there is no preset {preset!r}: choose {' or '.join(PRESETS)}")
@@ -50,6 +52,10 @@ class Detector:
         self.gsd = None if gsd is None else check_gsd(gsd)
         self.settings = PRESETS[preset]
         self.model = load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model(preset)
+        if settings is not None:
+            from .tuned import load_tuned
+
+            self.settings, self.model = load_tuned(Path(settings)).video(self.settings, self.model)
         self.backend = backends.select(backend, batch_size, threads, device)
         self._chain = partial(find_vehicles, model=self.model)
 
@@ -63,20 +69,25 @@ class Detector:
             fps: the rate of plain arrays.
             telemetry: from a time in seconds to the GSD that the drone's height suggests, or None.
         """
-        return (detections for _, detections in self._detect(self._shots(0, frames, _checked(fps), telemetry)))
+        return (detections for _, detections in self.detect(self.shots(frames, fps, telemetry)))
 
     def run_many(self, clips: Iterable[Iterable[Any]], fps: float | None = None) -> Iterator[tuple[int, Detections]]:
         """What `run` gives for each clip in turn, with the clip's number. Short clips share the GPU's batches."""
         fps = _checked(fps)
-        return self._detect(shot for k, frames in enumerate(clips) for shot in self._shots(k, frames, fps, None))
+        shots = (shot for k, frames in enumerate(clips) for shot in self.shots(frames, fps, clip=k))
+        return ((shot.clip, detections) for shot, detections in self.detect(shots))
 
-    def _detect(self, shots: Iterable[Shot]) -> Iterator[tuple[int, Detections]]:
+    def detect(self, shots: Iterable[Shot]) -> Iterator[tuple[Shot, Detections]]:
+        """The second half of `run`. Each shot comes back beside its detections, for those who need the picture."""
         results = self.backend.stream(self._chain, Scheduler(self.settings, self.model.window).steps(shots))
-        return ((step.shot.clip, _detections(step, *result)) for step, result in results if step.wanted)
+        return ((step.shot, _detections(step, *result)) for step, result in results if step.wanted)
 
-    def _shots(
-        self, clip: int, frames: Iterable[Any], fps: float | None, telemetry: Telemetry | None
+    def shots(
+        self, frames: Iterable[Any], fps: float | None = None, telemetry: Telemetry | None = None, clip: int = 0
     ) -> Iterator[Shot]:
+        """The first half of `run`: the frames, checked, made grey, and given their number, time and scale."""
+        fps = _checked(fps)
+
         def read() -> Iterator[Shot]:
             for index, frame in enumerate(frames):
                 if not isinstance(frame, Frame):

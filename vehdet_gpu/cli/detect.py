@@ -26,6 +26,7 @@ def detect(
     backend: options.Backend = options.BackendName.auto,
     preset: options.Preset = options.PresetName.default,
     model: options.Model = None,
+    settings: options.Settings = None,
     device: options.Device = 0,
     nvdec: options.Nvdec = False,
 ) -> None:
@@ -42,6 +43,7 @@ def detect(
             backend=backend.value,
             preset=preset.value,
             model=model,
+            settings=settings,
             device=device,
             nvdec=nvdec,
             progress=progress,

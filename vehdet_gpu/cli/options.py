@@ -22,6 +22,7 @@ class PresetName(StrEnum):
 Backend = Annotated[BackendName, typer.Option(help="Where to compute. All give the same detections.")]
 Preset = Annotated[PresetName, typer.Option(help="Our settings and model, or those of Teutsch and Krüger's paper.")]
 Model = Annotated[Path | None, typer.Option(metavar="FILE", help="A model from 'vehdet train', for the bundled one.")]
+Settings = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings from 'vehdet tune'.")]
 Device = Annotated[int, typer.Option(min=0, metavar="N", help="Which GPU the cuda backend uses.")]
 Nvdec = Annotated[bool, typer.Option("--nvdec", help="Decode on that GPU too, where it can.")]
 Gsd = Annotated[
