@@ -1,18 +1,20 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from vehdet_gpu.io.output import whole_file
 
-FORMULA_STARTS = ("=", "+", "-", "@")
+# Where the decimal mark is a comma, a spreadsheet starts a new cell at each semicolon.
+FORMULA_START = re.compile(r"(^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@])")
 
 
 def as_text(cell: object) -> object:
     """A string that a spreadsheet would run as a formula gets a leading apostrophe. Numbers pass unchanged."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
+    return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
 
 
 @contextmanager
@@ -22,16 +24,9 @@ def csv_writer(path: Path, header: Sequence[str]) -> Iterator[Callable[[Iterable
     Pass numbers as numbers, rounded: the string "-1.5" is taken for text. None is an empty cell.
     """
     with whole_file(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        # Text is quoted, or a spreadsheet set to split at semicolons would find a formula in "a;=1+1".
-        plain, quoted = (csv.writer(file, lineterminator="\n", quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
-
-        def write(rows: Iterable[Sequence[object]]) -> None:
-            for row in rows:
-                splittable = any(isinstance(cell, str) and set(cell) & set(";\t\r") for cell in row)
-                (quoted if splittable else plain).writerow(map(as_text, row))
-
-        write([header])
-        yield write
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(as_text, header))
+        yield lambda rows: writer.writerows(map(as_text, row) for row in rows)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
