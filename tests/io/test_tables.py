@@ -1,9 +1,15 @@
+import csv
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io import rows
 from vehdet_gpu.io.tables import Results, read_results, table_writer
 
 HEADER = "frame,time_s,x,y,length,width,heading_deg,score"
@@ -28,8 +34,26 @@ def test_what_is_written_is_read_back(tmp_path_factory, detections_of, frames):
         assert getattr(read, name) == pytest.approx(column, abs=0.0051)
 
 
-def test_an_interrupted_run_keeps_the_earlier_table(tmp_path, detections_of):
-    path = tmp_path / "a.csv"
+@pytest.mark.parametrize("frames", [0, 1, 50])
+def test_every_format_holds_the_same_values(tmp_path, monkeypatch, capsys, detections_of, frames):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(rows, "ROW_GROUP", 40)
+    for name in ("a.csv", "a.jsonl", "a.parquet", "-"):
+        with table_writer(Path(name)) as write:
+            for frame in range(frames):
+                write(detections_of(np.random.default_rng(frame).integers(0, 300_000, (3, 6)) / 1000, frame))
+    with Path("a.csv").open() as file:
+        expected = [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
+    assert len(expected) == 3 * frames
+    assert [json.loads(line) for line in Path("a.jsonl").read_text().splitlines()] == expected
+    assert capsys.readouterr().out == Path("a.jsonl").read_text()
+    table = parquet.read_table("a.parquet")
+    assert (table.to_pylist(), ",".join(table.column_names), table["frame"].type) == (expected, HEADER, "int64")
+
+
+@pytest.mark.parametrize("suffix", rows.TABLE_SUFFIXES)
+def test_an_interrupted_run_keeps_the_earlier_table(tmp_path, detections_of, suffix):
+    path = tmp_path / f"a{suffix}"
     path.write_text("earlier")
     with pytest.raises(KeyboardInterrupt), table_writer(path) as write:
         write(detections_of([1, 2, 3, 4, 5, 6]))

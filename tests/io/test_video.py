@@ -20,9 +20,11 @@ def scene(index):
 def encode(path, codec="libx264", pix_fmt="yuv420p", ticks=range(30), full_range=False, adjust=None, sound_s=0):
     """The moving scene at 25 ticks a second."""
     with av.open(str(path), "w", options={"movflags": "+faststart"} if path.suffix == ".mp4" else {}) as container:
-        options = {"crf": "8", "g": "10", "x265-params": "log-level=none"} if "libx" in codec else {"qmax": "2"}
+        options = {"crf": "8", "g": "10"} if "libx" in codec else {"qmax": "2"}
+        options |= {"x265-params": "log-level=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, 25, options)
-        stream.width, stream.height, stream.pix_fmt, stream.color_range = 80, 48, pix_fmt, 1 + full_range
+        coder = stream.cctx
+        coder.width, coder.height, coder.pix_fmt, coder.color_range = 80, 48, pix_fmt, 1 + full_range
         if adjust:
             adjust(stream)
         if sound_s:

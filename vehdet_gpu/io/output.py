@@ -1,11 +1,14 @@
 """Output files that appear whole or not at all."""
 
+import errno
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vehdet_gpu.errors import VehdetError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_output(path: Path, suffixes: Collection[str] = (), inputs: Iterable[Path | None] = ()) -> None:
@@ -30,6 +33,12 @@ def whole_file(path: Path) -> Iterator[Path]:
     partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         partial.replace(target)
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise VehdetError(f"cannot write {path}: {os.strerror(error.errno).lower()}") from error
     finally:
         partial.unlink(missing_ok=True)

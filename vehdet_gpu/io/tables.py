@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from vehdet_gpu.io.output import check_output, whole_file
+from vehdet_gpu.io.rows import TABLE_SUFFIXES as TABLE_SUFFIXES
+from vehdet_gpu.io.rows import row_writer
 from vehdet_gpu.io.sheet import Sheet
 from vehdet_gpu.records import Detections
 
-TABLE_SUFFIXES = (".csv",)
 BOX_COLUMNS = ("x", "y", "length", "width", "heading_deg")
-COLUMNS = ("frame", "time_s", *BOX_COLUMNS, "score")
+COLUMNS = {"frame": 0, "time_s": 4, **dict.fromkeys(BOX_COLUMNS, 2), "score": 4}
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,16 @@ class Results:
 @contextmanager
 def table_writer(path: Path) -> Iterator[Callable[[Detections], object]]:
     """A function that appends one frame's detections. The file appears when the block ends without an error."""
-    check_output(path, TABLE_SUFFIXES)
-    with whole_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(COLUMNS) + "\n")
-        yield lambda detections: file.write(_csv_rows(detections))
+    with row_writer(path, COLUMNS) as write:
+        yield lambda detections: write(detection_rows(detections))
 
 
-def _csv_rows(detections: Detections) -> str:
-    values = np.column_stack([detections.boxes, detections.score])
-    values[:, 4] = values[:, 4].round(2) % 360
-    row = f"{detections.frame},{detections.time_s:.4f},%.2f,%.2f,%.2f,%.2f,%.2f,%.4f\n"
-    return row * len(values) % tuple(values.ravel().tolist())  # one formatting call a frame, not one a value
+def detection_rows(detections: Detections) -> np.ndarray:
+    """[N, COLUMNS]"""
+    rows = np.empty((len(detections), len(COLUMNS)))
+    rows[:, :2], rows[:, 2:7], rows[:, 7] = (detections.frame, detections.time_s), detections.boxes, detections.score
+    rows[:, 6] = rows[:, 6].round(2) % 360
+    return rows
 
 
 def read_results(path: Path) -> Results:
