@@ -74,3 +74,21 @@ def rendered_4k(megabits: int, seconds: int = 10) -> Path:
         )
         encode(path.with_suffix(".part.mp4"), frames, 30, preset="superfast", **{"x264-params": rate}).replace(path)
     return path
+
+
+def repeated(video: Path, times: int) -> Path:
+    """A long file made of a short one's packets, over and over."""
+    import av
+
+    path = video.with_stem(f"{video.stem}_x{times}")
+    with av.open(str(path), "w") as long:
+        for turn in range(times):
+            with av.open(str(video)) as short:
+                source = short.streams.video[0]
+                stream = long.streams[0] if turn else long.add_stream_from_template(source)
+                offset = turn * (source.duration or 0)
+                for packet in short.demux(source):
+                    if packet.pts is not None and packet.dts is not None:
+                        packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, stream
+                        long.mux(packet)
+    return path

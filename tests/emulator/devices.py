@@ -55,6 +55,7 @@ class Device:
     def attributes(self):
         _valid(self.id)
         return {
+            "ClockRate": 1_000_000,
             "MaxSharedMemoryPerBlock": MAX_SHARED_BYTES,
             "MaxThreadsPerBlock": MAX_THREADS,
             "MaxThreadsPerMultiProcessor": MAX_THREADS,

@@ -36,14 +36,14 @@ def probe(name: str, device: int = 0) -> str | None:
     from .selfcheck import check
 
     try:
-        if name == "cuda" and (problem := _missing_card(device)):
+        if name == "cuda" and (problem := missing_card(device)):
             return problem
         return check(_make(name, 2, None, device))
     except Exception as error:  # whatever a driver or a compiler throws, the answer is that it does not work
         return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
 
 
-def _missing_card(device: int) -> str | None:
+def missing_card(device: int) -> str | None:
     import cupy
 
     try:

@@ -19,7 +19,8 @@ from .pipeline import LANES, Format, Lane, Past, Pipeline, Sizes
 MAX_BATCH, BATCH_PIXELS = 64, 64 << 20
 MEMORY_SHARE = 0.5  # of what is free, for a batch whose size was not given
 SPARE_PIPELINES = 4
-REACH = 32
+REACH = 32  # steps, until a history goes further back
+LEAST_ITEMS = 64
 # Room at the start: an item for this many reduced pixels, which is about twice a city's traffic.
 PIXELS_PER_ITEM = {
     **{"corners": 128, "vectors": 256, "clusters": 1024, "patches": 640, "peaks": 768},
@@ -44,17 +45,20 @@ class CudaBackend:
     def stream(self, chain: Chain, steps: Iterable[Step], at_once: bool = False) -> Iterator[tuple[Step, tuple]]:
         source, again = Patient(steps), deque[Step]()
         fresh, batch_size = iter(source), 1 if at_once else self.batch_size
-        feed = iter(lambda: again.popleft() if again else next(fresh, None), None)
+
+        def next_step() -> Step | None:
+            return again.popleft() if again else next(fresh, None)
+
         past: Past | None = None
         grown: dict[Format, Sizes] = {}
-        for step in feed:
+        while step := next_step():
             with self.device:
                 pipeline = self._pipeline(chain, step, grown.get(Format.of(step)), batch_size)
                 if past:
                     pipeline.inherit(past, step)
             again.appendleft(step)
             try:
-                needs, left = yield from self._run(pipeline, feed)
+                needs, left = yield from self._run(pipeline, iter(next_step, None))
             finally:
                 unfinished = pipeline.abandon()
             again.extendleft(reversed(unfinished + left))
@@ -80,7 +84,6 @@ class CudaBackend:
                     if not pipeline.suits(step):
                         left = [step]
                         break
-                    _refuse_reused(pipeline, step)
                     pipeline.add(lane, step)
                     if len(lane.steps) == batch:
                         break
@@ -107,7 +110,9 @@ class CudaBackend:
                     return spare
         form = Format.of(step)
         if sizes is None:
-            capacities = {name: math.prod(form.reduced) // pixels + 16 for name, pixels in PIXELS_PER_ITEM.items()}
+            capacities = {
+                name: math.prod(form.reduced) // pixels + LEAST_ITEMS for name, pixels in PIXELS_PER_ITEM.items()
+            }
             sizes = Sizes(MAX_BATCH, REACH, {"anchors": MAX_ANCHORS, **capacities})
         reach = max(sizes.reach, 2 * (step.history[0] - step.history[-1]))
         sizes = replace(sizes, reach=reach, batch=batch_size or self._batch_that_fits(form, sizes))
@@ -127,15 +132,3 @@ class CudaBackend:
         return max(
             1, min(sizes.batch, BATCH_PIXELS // pixels, int(self.device.mem_info[0] * MEMORY_SHARE) // frame_bytes)
         )
-
-
-def _refuse_reused(pipeline: Pipeline, step: Step) -> None:
-    """A frame on the card is read only when its batch runs, by which time a reused buffer would show a later one."""
-    pixels = step.shot.pixels
-    if pipeline.format.on_device and not pixels.owned:
-        waiting = (other.shot.pixels.array.data.ptr for lane in pipeline.lanes for other in lane.steps)
-        if pixels.array.data.ptr in waiting:
-            raise VehdetError(
-                f"frame {step.shot.frame} is in the GPU buffer of an earlier one that is still in use: "
-                "give each frame an array of its own, or pass batch_size=1"
-            )

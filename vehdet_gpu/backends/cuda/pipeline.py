@@ -14,6 +14,7 @@ from cuda_kernels.rows import Rows
 from cuda_kernels.source import JOB
 from cuda_kernels.stages import LISTS, Stages
 
+from ...errors import VehdetError
 from ...schedule import Step
 from ..base import Chain
 from .frames import DeviceFrame
@@ -92,6 +93,7 @@ class Pipeline:
         import cupy
 
         self.chain, self.format, self.sizes, self.past = chain, form, sizes, Past({}, sizes.ring)
+        self._borrowed: set[int] = set()  # addresses of the frames on the card that are not yet done with
         self.compute, self._copy = cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True)
         with self.compute:
             self.stages = Stages(kernels, sizes.batch, sizes.ring + 1, form.reduced, sizes.capacities)
@@ -136,6 +138,13 @@ class Pipeline:
         place, pixels = len(lane.steps), step.shot.pixels
         if self.format.on_device:
             source = (*pixels.layout(), pixels.video_range)
+            # It is read only when its batch runs, by which time a reused buffer would show a later frame.
+            if not pixels.owned and source[0] in self._borrowed:
+                raise VehdetError(
+                    f"frame {step.shot.frame} is in the GPU buffer of an earlier one that is still in use: "
+                    "give each frame an array of its own, or pass batch_size=1"
+                )
+            self._borrowed.add(source[0])
         else:
             start = lane.head + place * lane.frame_bytes
             staged = lane.host[start : start + lane.frame_bytes].reshape(pixels.shape)
@@ -182,6 +191,7 @@ class Pipeline:
             items = np.ndarray((self.sizes.batch, rows.capacity), rows.dtype, lane.results[words])
             lists = [row[:length].copy() for row, length in zip(items, lengths, strict=False)]
             columns.append([items[0] for items in lists] if rows.single else lists)
+        self._borrowed.difference_update(lane.jobs["pixels"].tolist())
         steps, lane.steps = lane.steps, []
         return list(zip(steps, zip(*columns, strict=True), strict=True))
 
@@ -192,6 +202,7 @@ class Pipeline:
             self.compute.synchronize()
         for lane in self.lanes:
             lane.steps = []
+        self._borrowed.clear()
         return steps
 
 
