@@ -1,0 +1,1 @@
+"""Identity over time, in a frame of reference that is fixed to the ground."""

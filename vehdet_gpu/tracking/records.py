@@ -1,0 +1,58 @@
+"""What the tracker gives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+CLASSES = ("car", "van", "lorry", "bus")
+CLASS_BOUNDS_M = (5.2, 6.8, 10.5, 14.0)  # beyond the last, it is an articulated lorry
+STATES = ("seen", "bridged", "held")
+SEEN, BRIDGED, HELD = range(3)
+
+ROW = np.dtype(
+    [
+        ("frame", "i8"),
+        ("time_s", "f8"),
+        ("id", "i8"),
+        *[(name, "f8") for name in ("x", "y", "length", "width", "heading_deg", "score")],
+        *[(name, "f8") for name in ("ground_x_m", "ground_y_m", "speed_mps", "length_m")],
+        ("class", "U5"),
+        ("state", "U7"),
+        ("ground", "i8"),
+    ]
+)
+BOX = ["x", "y", "length", "width", "heading_deg"]
+
+
+def classify(length_m: np.ndarray) -> np.ndarray:
+    return np.array([*CLASSES, "lorry"])[np.searchsorted(CLASS_BOUNDS_M, length_m, side="right")]
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """The tracked vehicles of one frame. `tracks["speed_mps"]` is a column of `rows`."""
+
+    frame: int
+    time_s: float
+    rows: np.ndarray  # [N] ROW, in order of id
+    to_ground: np.ndarray  # [3, 3] from the frame's pixels to metres
+    ground: int  # 0 on the ground of the site or the first frame; each view that cannot be tied to it gets a number
+    usable: bool  # false where the camera's motion was lost, so that nothing could be detected
+    ended: tuple[int, ...]  # ids that will have no row after this frame
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.rows[column]
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """[N, 5] x, y, length, width, heading_deg."""
+        return np.column_stack([self.rows[name] for name in BOX])
+
+
+def gather(frames: Iterable[Tracks]) -> np.ndarray:
+    """The rows of a whole clip as one structured array."""
+    return np.concatenate([np.empty(0, ROW), *(tracks.rows for tracks in frames)])
