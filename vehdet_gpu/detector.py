@@ -12,9 +12,11 @@ from cpu_reference.layout import SCORE_ONE
 
 from . import backends
 from .appearance.model import Model, bundled_model, load_model
+from .bars import find_area
 from .chain import find_vehicles
 from .errors import VehdetError
 from .motion.scale import ScaleFinder, Telemetry
+from .pictures import frozen, kept, narrow_levels, stretched
 from .records import CameraMotion, Detections, Frame, Status
 from .schedule import MIN_FPS, Scheduler, Shot, Step
 from .settings import PRESETS, check_gsd
@@ -78,9 +80,12 @@ class Detector:
         return ((shot.clip, detections) for shot, detections in self.detect(shots))
 
     def detect(self, shots: Iterable[Shot]) -> Iterator[tuple[Shot, Detections]]:
-        """The second half of `run`. Each shot comes back beside its detections, for those who need the picture."""
-        results = self.backend.stream(self._chain, Scheduler(self.settings, self.model.window).steps(shots))
-        return ((step.shot, _detections(step, *result)) for step, result in results if step.wanted)
+        """The second half of `run`. Each shot comes back beside its detections; its picture lasts until the next."""
+        steps = Scheduler(self.settings, self.model.window).steps(map(_without_bars, shots))
+        for step, result in self.backend.stream(self._chain, steps):
+            if step.wanted:
+                shot = step.shot if step.shot.whole is None else step.shot._replace(pixels=step.shot.whole, whole=None)
+                yield shot, _detections(step, *result)
 
     def shots(
         self, frames: Iterable[Any], fps: float | None = None, telemetry: Telemetry | None = None, clip: int = 0
@@ -89,12 +94,16 @@ class Detector:
         fps = _checked(fps)
 
         def read() -> Iterator[Shot]:
+            levels = area = None
             for index, frame in enumerate(frames):
                 if not isinstance(frame, Frame):
                     if fps is None:
                         raise VehdetError("plain arrays carry no time: pass fps, or Frame(pixels, time_s)")
                     frame = Frame(frame, index / fps)
-                yield Shot(index, self.backend.accept(frame.pixels), float(frame.time_s), self.gsd or 0, clip=clip)
+                levels = levels if index else narrow_levels(frame.pixels)
+                pixels = self.backend.accept(stretched(frame.pixels, levels) if levels else frame.pixels)
+                area = area if index else find_area(pixels)
+                yield Shot(index, pixels, float(frame.time_s), self.gsd or 0, clip=clip, area=area)
 
         if self.gsd:
             return read()
@@ -108,15 +117,27 @@ def _checked(fps: float | None) -> float | None:
     return fps
 
 
+def _without_bars(shot: Shot) -> Shot:
+    if shot.area is None or not shot.area.fits(shot.pixels):
+        return shot
+    whole = kept(shot.pixels)
+    return shot._replace(pixels=frozen(shot.area.cut(whole)), whole=whole)
+
+
 def _detections(step: Step, boxes: np.ndarray, camera: Any) -> Detections:
     shot, factor = step.shot, step.factor
+    left, top, homography = 0, 0, camera["h"]
+    if shot.area and shot.whole is not None:
+        left, top = shot.area[:2]
+        shift = np.array([[1, 0, left / factor], [0, 1, top / factor], [0, 0, 1]])
+        homography = (shift @ homography.reshape(3, 3) @ np.linalg.inv(shift)).ravel()
     boxes = boxes[np.argsort(-boxes["score"], kind="stable")]
     status: Status = "ok" if camera["ok"] else "unregistered" if camera["seconds"] or shot.frame else "starting"
     return Detections(
         frame=shot.frame,
         time_s=shot.time_s,
-        x=boxes["x"] * factor + (factor - 1) / 2,
-        y=boxes["y"] * factor + (factor - 1) / 2,
+        x=boxes["x"] * factor + ((factor - 1) / 2 + left),
+        y=boxes["y"] * factor + ((factor - 1) / 2 + top),
         length=boxes["length"] * factor,
         width=boxes["width"] * factor,
         heading_deg=np.degrees(np.arctan2(boxes["uy"], boxes["ux"])) % 360,
@@ -124,5 +145,5 @@ def _detections(step: Step, boxes: np.ndarray, camera: Any) -> Detections:
         gsd=shot.gsd,
         gsd_source=shot.gsd_source,
         status=status,
-        camera=CameraMotion(step.earlier_frame, camera["h"], factor) if status == "ok" else None,
+        camera=CameraMotion(step.earlier_frame, homography, factor) if status == "ok" else None,
     )

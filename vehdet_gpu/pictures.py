@@ -9,6 +9,9 @@ from .errors import VehdetError
 
 MAX_SIDE = 16384  # patch positions are 32-bit numbers that count 1/65536 pixel
 DLPACK_GPU = (2, 13)  # CUDA's own and its managed memory
+OVERSHOOT = 0.25
+
+Levels = tuple[float, float]  # the values that become black and white
 
 
 class Surface(NamedTuple):
@@ -46,13 +49,36 @@ def to_grey(pixels: Any) -> np.ndarray:
     check_shape(picture.shape)
     if picture.dtype == np.uint16:
         picture = (picture >> 8).astype(np.uint8)
-    elif picture.dtype.kind == "f" and picture.min() >= 0 and picture.max() <= 1:
-        picture = np.rint(picture * 255).astype(np.uint8)
     elif picture.dtype != np.uint8:
-        raise VehdetError(f"frames must be uint8, uint16 or floats from 0 to 1; these {picture.dtype} ones are not")
+        picture = _eight_bits(picture)
     if picture.ndim == 3:
         picture = picture[..., 0] if picture.shape[2] == 1 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     return np.ascontiguousarray(picture)
+
+
+def _eight_bits(picture: np.ndarray) -> np.ndarray:
+    """Floats run from 0 to 1 or to 255. Resampling overshoots either by a little."""
+    if picture.dtype.kind in "fiu":
+        low, high = float(picture.min()), float(picture.max())
+        white = 1 if picture.dtype.kind == "f" and high <= 1 + OVERSHOOT else 255
+        if -OVERSHOOT * white <= low and high <= (1 + OVERSHOOT) * white:
+            return np.rint(picture * np.float32(255 / white)).clip(0, 255).astype(np.uint8)
+    raise VehdetError(
+        f"frames must be uint8, uint16 or floats from 0 to 1 or to 255; these {picture.dtype} ones are not"
+    )
+
+
+def narrow_levels(pixels: Any) -> Levels | None:
+    """The range that a 16-bit picture uses, if its upper byte alone would show little. Thermal cameras use a sliver."""
+    if not isinstance(pixels, np.ndarray) or pixels.dtype != np.uint16 or pixels.ndim < 2 or not pixels.size:
+        return None
+    black, white = np.percentile(pixels[::2, ::2], [0.01, 99.99]).tolist()
+    return (black, white) if 0 < white - black < 2**14 else None
+
+
+def stretched(pixels: np.ndarray, levels: Levels) -> np.ndarray:
+    black, white = levels
+    return ((np.asarray(pixels, np.float32) - black) * (255 / (white - black))).clip(0, 255).round().astype(np.uint8)
 
 
 def kept(pixels: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from cpu_reference.layout import HOPS, MIN_SIDE
 
+from .bars import Area
 from .errors import VehdetError
 from .settings import Settings, Window, limits_for
 
@@ -24,6 +25,8 @@ class Shot(NamedTuple):
     gsd: float
     gsd_source: str = "given"
     clip: int = 0  # of several that run one after another
+    area: Area | None = None  # between the black bars of the clip, if it has any
+    whole: Any = None  # the picture with its bars, while `pixels` is cut down to that
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ MAX_TILT_DEG = 30.0  # from straight down; beyond this no one scale fits the pic
 MAX_AGE_S = 2.0  # how far from a record its values still hold
 METRES_PER_FOOT = 0.3048
 
-_NUMBER = r"\s*[:=(]?\s*([-+]?\d{1,6}(?:\.\d+)?)"
+_NUMBER = r"\s*+[:=(]?\s*+([-+]?\d{1,6}(?:\.\d+)?)"
 _CUE = re.compile(r"(\d{1,3}):(\d\d):(\d\d(?:[,.]\d+)?)\s*-->.*")
 # In order of trust: `altitude` is above sea level on some models.
 _HEIGHTS = [re.compile(rf"\b{name}{_NUMBER}\s*(ft)?") for name in ("rel_alt", "h", "barometer", "altitude")]

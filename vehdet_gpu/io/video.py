@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.addresses import is_address, without_secrets
 from vehdet_gpu.io.frame_folder import FrameFolder
 from vehdet_gpu.io.video_file import VideoFile
 from vehdet_gpu.io.video_writer import VideoWriter
@@ -25,9 +26,15 @@ class Footage(Protocol):
     height: int
     fps: float
     frame_count: int  # an estimate, for progress; 0 if unknown
+    seekable: bool  # whether it has `frames_between`
 
     def frames(self, nvdec_device: int | None = None) -> Generator[Frame, None, None]:
         """[H, W] uint8, full range, C-contiguous. What a GPU is asked to decode may stay there, as a `Surface`."""
+
+    def frames_between(
+        self, start_s: float, end_s: float, nvdec_device: int | None = None
+    ) -> Generator[Frame, None, None]:
+        """Those of `frames` from `start_s` to the first at or after `end_s`, and perhaps one more to be ignored."""
 
     def colour_frames(self) -> Generator[Frame, None, None]:
         """[H, W, 3] uint8 RGB."""
@@ -38,6 +45,8 @@ def open_footage(path: Path | str, fps: float | None = None) -> Footage:
     path = Path(path)
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
         raise VehdetError(f"--fps must be between {MIN_FPS} and {MAX_FPS} frames a second, not {fps:g}")
+    if is_address(path):
+        raise VehdetError(f"{without_secrets(str(path))} is a stream, which only 'detect' and 'track' can read")
     if not path.exists():
         raise VehdetError(f"{path} does not exist")
     return FrameFolder(path, fps) if path.is_dir() else VideoFile(path, fps)
