@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 
 import av
 from av.container import InputContainer
+from av.filter import Graph
 
 END_SLACK_FRAMES = 3  # how far short of its stated length a whole video may end
 
@@ -113,7 +114,7 @@ class _Deinterlacer:
     def __init__(self, first: av.VideoFrame) -> None:
         self.form = first.width, first.height, first.format.name
         self._times: deque[float] = deque()
-        self._graph = graph = av.filter.Graph()
+        self._graph = graph = Graph()
         source = graph.add_buffer(
             width=first.width, height=first.height, format=first.format, time_base=first.time_base
         )

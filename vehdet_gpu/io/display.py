@@ -1,7 +1,6 @@
 """From a decoded frame to the picture that a player would show."""
 
 import re
-from fractions import Fraction
 
 import av
 import cv2
@@ -17,10 +16,10 @@ DEEP_GREY = re.compile(r"gray1[2-6][lb]e")
 class Display:
     """Turns and stretches frames as the `first` asks, and brings later ones to its size."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None, width: int | None = None) -> None:
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float, width: int | None = None) -> None:
         """With `width`, pictures are also scaled to be that wide as shown."""
         self.transposed, self.flipped_axes = _orientation(first)
-        size = max(round(first.width * (pixel_aspect or 1)), 1), first.height
+        size = max(round(first.width * pixel_aspect), 1), first.height
         scale = width / size[self.transposed] if width else 1
         self.stored_size = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)  # before it is turned
         self.width, self.height = self.stored_size[::-1] if self.transposed else self.stored_size

@@ -15,6 +15,7 @@ from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io import nvdec
 from vehdet_gpu.io.decoding import Clock, Timed, deinterlaced, frames_or_gaps, has_video, main_stream, nominal_fps
 from vehdet_gpu.io.display import Display
+from vehdet_gpu.io.display import _luma as _luma  # the NVDEC tests compare the card with it
 from vehdet_gpu.io.read_ahead import read_ahead
 from vehdet_gpu.pictures import check_shape
 from vehdet_gpu.records import Frame
@@ -34,7 +35,7 @@ class VideoFile:
             stream, self._format = main_stream(container), container.format.name
             self._recorded_fps = nominal_fps(stream)
             self._stated_s = _stated_duration(container, stream)
-            pixel_aspect = stream.sample_aspect_ratio
+            pixel_aspect = float(stream.sample_aspect_ratio or 1)
             check_shape((stream.cctx.height or 1, stream.cctx.width or 1))
         self.fps = fps or self._recorded_fps
         self.frame_count = max(round(self._stated_s * self._recorded_fps), 0)
