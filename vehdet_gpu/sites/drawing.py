@@ -1,0 +1,67 @@
+"""Starting a site from footage or a still, and the page on which it is drawn."""
+
+import hashlib
+import math
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+from jinja2 import Environment, FileSystemLoader
+
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.output import check_output, whole_file
+from vehdet_gpu.io.pictures import PICTURE_SUFFIXES, read_picture
+from vehdet_gpu.io.video import open_footage
+from vehdet_gpu.settings import check_gsd
+from vehdet_gpu.sites.site import Site
+
+MAX_SIDE = 6000  # a larger picture is reduced, to keep the file and the page light
+PAGE_MARK = b'<meta name="generator" content="vehdet site">'
+
+
+def start_site(source: Path, gsd: float | None = None, time_s: float = 0, fps: float | None = None) -> Site:
+    """A site with no marks, on a still or on the frame at `time_s`. `gsd` is that of the source."""
+    if gsd is not None:
+        check_gsd(gsd)
+    still = source.suffix.lower() in PICTURE_SUFFIXES
+    pixels = read_picture(source, colour=True) if still else _frame_at(source, time_s, fps)
+    if (factor := math.ceil(max(pixels.shape) / MAX_SIDE)) > 1:
+        pixels = cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    return Site.from_picture(pixels, name=source.stem.encode(errors="replace").decode()[:200], gsd=gsd and gsd * factor)
+
+
+def _frame_at(source: Path, time_s: float, fps: float | None) -> np.ndarray:
+    last_s = 0.0
+    with closing(open_footage(source, fps).colour_frames()) as frames:
+        for pixels, last_s in frames:
+            if last_s >= time_s:
+                return pixels
+    raise VehdetError(f"{source} has no frame at {time_s:g} s: its last is at {last_s:.1f} s")
+
+
+def page_for(site_file: Path) -> Path:
+    """Where the page goes. It replaces an earlier one, but no other file."""
+    page = site_file.with_suffix(".html")
+    check_output(page)
+    if page.exists() and PAGE_MARK not in page.read_bytes():
+        raise VehdetError(f"cannot write {page}: it exists and is not a drawing page; give the site another name")
+    return page
+
+
+def write_page(site: Site, site_file: Path) -> Path:
+    page = page_for(site_file)
+    height, width = site.reference.shape[:2]
+    # The browser's draft belongs to this state of this file: an edit by hand must not be hidden by an older draft.
+    state = repr((site_file.resolve(), site_file.stat().st_mtime_ns))
+    templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("page")), autoescape=True)
+    text = templates.get_template("page.html").render(
+        site=site.model_dump(mode="json", by_alias=True, exclude_none=True),
+        file_name=site_file.name,
+        draft_key="vehdet-site-" + hashlib.sha256(state.encode()).hexdigest(),
+        width=width,
+        height=height,
+    )
+    with whole_file(page) as partial:
+        partial.write_text(text, encoding="utf-8", errors="replace")
+    return page
