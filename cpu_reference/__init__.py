@@ -9,6 +9,7 @@ from .camera import fit_camera
 from .clusters import cluster
 from .features import anchors, corners
 from .flow import motion_vectors, track_anchors, track_corners
+from .grid import lay_grid
 from .patches import channels, place_patches
 from .windows import peak_boxes, score_windows
 
@@ -19,6 +20,7 @@ __all__ = [
     "confirm",
     "corners",
     "fit_camera",
+    "lay_grid",
     "motion_vectors",
     "peak_boxes",
     "place_patches",

@@ -156,6 +156,22 @@ def misplacement(box: Any, x: Any, y: Any, other: Any, limits: Any) -> Any:
     return along * along + across * across + (other["ux"] * box["ux"] + other["uy"] * box["uy"] <= 0.7)
 
 
+def grid_reach(limits: Any) -> tuple[Any, Any]:
+    """How many rows and columns of a grid, on each side of the picture's centre, reach its corners at any heading."""
+    radius = norm(limits["centre_x"], limits["centre_y"])
+    return np.int64(radius / limits["along"]) + 1, np.int64(radius / limits["across"]) + 1
+
+
+def grid_place(vx: Any, vy: Any, row: Any, column: Any, limits: Any) -> tuple[Any, Any, Any]:
+    """A place in a grid that heads along v, in 1/ONE pixel, and whether the ground that it covers is in the picture."""
+    ux, uy = vx / norm(vx, vy), vy / norm(vx, vy)
+    along, across = limits["along"], limits["across"]
+    x, y = row * along * ux + column * across * uy, row * along * uy - column * across * ux
+    seen_x = np.abs(x) < limits["centre_x"] + (along * np.abs(ux) + across * np.abs(uy)) * 0.5
+    seen_y = np.abs(y) < limits["centre_y"] + (along * np.abs(uy) + across * np.abs(ux)) * 0.5
+    return np.rint((x + limits["centre_x"]) * ONE), np.rint((y + limits["centre_y"]) * ONE), seen_x & seen_y
+
+
 def window_box(patch: Any, row: Any, column: Any, fix: Any, step_along: Any, step_across: Any) -> tuple:
     """x, y, ux, uy, length and width of a window's vehicle, corrected by the refiner's outputs."""
     ux, uy = patch["ux"], patch["uy"]

@@ -48,6 +48,7 @@ VIEWS = 4  # of a patch: now, the earlier ground, the earlier vehicle, the earli
 ORIENTATIONS = 7
 CHANNELS = 16  # the orientations, then the channels that only a model with motion evidence reads
 CONSTANT_CHANNELS = 2  # the last ones are the same all over a patch
+STILL_CHANNELS = ORIENTATIONS + 2  # of those, what one picture can give: the orientations, the tone and the scale
 TAN_1, TAN_2, TAN_3 = 58, 204, 532  # ONE * tan of the borders between orientations: 1, 3 and 5 times 180° / 14
 
 MAX_DEPTH = 6  # of a tree

@@ -18,6 +18,7 @@ from .layout import (
     PATCH,
     PATCH_H,
     PATCH_W,
+    STILL_CHANNELS,
     TAN_1,
     TAN_2,
     TAN_3,
@@ -63,7 +64,7 @@ def soft(values: np.ndarray) -> np.ndarray:
 def channels(
     now: Pyramid, earlier: Pyramid, earliest: Pyramid, camera_before: Any, patches: np.ndarray, count: int
 ) -> np.ndarray:
-    """[P, count, CELLS_H, CELLS_W] uint8: gradients by orientation and, if `count` allows, the evidence of motion."""
+    """[P, count, CELLS_H, CELLS_W] uint8: gradients by orientation and, if `count` allows, tone and motion."""
     maps = patches["maps"]
     pixels = cut(now[0], maps[:, 0])
     gx = np.pad(pixels[:, :, 2:] - pixels[:, :, :-2], ((0, 0), (0, 0), (1, 1)))
@@ -76,12 +77,15 @@ def channels(
     if count == ORIENTATIONS:
         return np.stack([np.minimum(pool(part) >> 2, 255) for part in oriented], 1).astype(np.uint8)
 
+    looks = [*map(soft, oriented), (pool(pixels - each(pixels.sum((1, 2)) // (PATCH_W * PATCH_H))) >> 3) + 128]
+    if count == STILL_CHANNELS:
+        return np.stack(np.broadcast_arrays(*looks, each(patches["scale"] * 100)), 1).astype(np.uint8)
+
     ground, vehicle = cut(earlier[0], maps[:, 1]), cut(earlier[0], maps[:, 2])
     far = cut((earliest if camera_before["ok"] else earlier)[0], maps[:, 3])
     e0, e1 = abs(pixels - ground), abs(pixels - vehicle)  # had the pixel stood still, and had it moved with the cluster
     planes = [
-        *map(soft, oriented),
-        (pool(pixels - each(pixels.sum((1, 2)) // (PATCH_W * PATCH_H))) >> 3) + 128,
+        *looks,
         pool((e0 + 2) * 255 // (e0 + e1 + 4)) >> 2,
         soft(e1),
         soft(np.maximum(pixels - np.maximum(ground, far), 0)),  # brighter than the ground was at both earlier times

@@ -55,7 +55,7 @@ KERNEL(CELLS_W * CELLS_H) channels(const Job* jobs, Rows<byte> now, Rows<byte> e
     cells.sized(job, patches.count);
     Image image = level_of(now, job), before = level_of(earlier, job);
     Image long_before = cameras_before.item(job)->ok ? level_of(earliest, job) : before;
-    bool motion = cells.item_bytes > ORIENTATIONS * plane;
+    bool toned = cells.item_bytes > ORIENTATIONS * plane, motion = cells.item_bytes > STILL_CHANNELS * plane;
     int left = threadIdx.x % CELLS_W * CELL, top = threadIdx.x / CELLS_W * CELL;
     EACH_BLOCK(k, patches.count) {
         const Patch& patch = patches[k];
@@ -88,11 +88,15 @@ KERNEL(CELLS_W * CELLS_H) channels(const Job* jobs, Rows<byte> now, Rows<byte> e
         byte* out = cells.item(job, k) + threadIdx.x;
         auto put = [&](int value) { *out = value, out += plane; };
 #pragma unroll
-        for (int c = 0; c < ORIENTATIONS; ++c) put(motion ? soft(oriented[c]) : min(oriented[c] >> 2, 255));
-        if (motion) {
+        for (int c = 0; c < ORIENTATIONS; ++c) put(toned ? soft(oriented[c]) : min(oriented[c] >> 2, 255));
+        if (toned) {
             int sum = 0;
             for (int w = 0; w < plane / 32; ++w) sum += sums[w];
-            put(((tone - sum / (PATCH_W * PATCH_H) * CELL * CELL) >> 3) + 128), put(evidence >> 2);
+            put(((tone - sum / (PATCH_W * PATCH_H) * CELL * CELL) >> 3) + 128);
+            if (!motion) put(patch.scale * 100);
+        }
+        if (motion) {
+            put(evidence >> 2);
             put(soft(misfit)), put(soft(brighter)), put(soft(darker)), put(soft(edges_x)), put(soft(edges_y));
             put(patch.scale * 100), put(patch.pace);
         }

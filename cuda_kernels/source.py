@@ -33,7 +33,7 @@ NODE = np.dtype([("corners", "u2", 4), ("threshold", "i4")], align=True)  # as o
 OPTIONS = ("--fmad=false", "--std=c++17")
 FILES = (
     *("rows.cuh", "formulas.cuh", "blocks.cuh", "rows.cu", "pyramid.cu", "features.cu", "flow.cu", "camera.cu"),
-    *("clusters.cu", "patches.cu", "cascade.cu", "peaks.cu", "boxes.cu"),
+    *("clusters.cu", "grid.cu", "patches.cu", "cascade.cu", "peaks.cu", "boxes.cu"),
 )
 _C_TYPES = {"i4": "int", "i8": "long long", "u2": "unsigned short", "u8": "unsigned long long", "f8": "double"}
 

@@ -135,6 +135,13 @@ class Stages:
         self._launch("measure_spans", out.capacity, WARPS, vectors, leaders, out)
         return out
 
+    def lay_grid(self, headings: np.ndarray, limits: Any) -> tuple[Rows, Rows, Rows]:
+        out, k = self._begin("lay_grid", self._capacities["clusters"], CLUSTER), LISTS.index("clusters")
+        camera = self._rows(None, CAMERA)
+        args = self._upload(headings), len(headings), out, camera, self.needs[k : k + 1]
+        self._launch("lay_grid", 1, 1, *args, threads=WIDE)
+        return out, camera, self._rows(1, VECTOR)
+
     def place_patches(self, clusters: Rows, camera: Rows, camera_before: Rows, limits: Any) -> Rows:
         found = self._begin("place_patches", clusters.capacity * LENGTHS, PATCH)
         self._launch("place_patches", found.capacity, THREADS, clusters, camera, camera_before, found)

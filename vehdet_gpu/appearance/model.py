@@ -15,6 +15,7 @@ from cpu_reference.layout import (
     MAX_DEPTH,
     ORIENTATIONS,
     REFINER_LIMIT,
+    STILL_CHANNELS,
     WINDOW_H,
     WINDOW_W,
     Cascade,
@@ -58,6 +59,7 @@ class _File(BaseModel):
     version: Literal[1]
     training: dict[str, Any]
     motion_channels: bool
+    still_channels: bool = False
     pixel_m: Metres
     lengths_m: tuple[Metres, Metres, Metres]
     candidate: Score
@@ -69,7 +71,7 @@ class _File(BaseModel):
 @dataclass(frozen=True, eq=False)
 class Model:
     window: Window
-    channels: int  # ORIENTATIONS, or CHANNELS with motion evidence
+    channels: int  # ORIENTATIONS, STILL_CHANNELS, or CHANNELS with motion evidence
     cascade: Cascade
     refiner: Refiner  # NO_REFINER leaves each box the size of its window's vehicle
     training: dict[str, Any]  # recipe, seed, sources and figures
@@ -83,12 +85,13 @@ class Model:
             version=1,
             training=self.training,
             motion_channels=self.channels == CHANNELS,
+            still_channels=self.channels == STILL_CHANNELS,
             cascade=lists(self.cascade),
             refiner=lists(self.refiner) if len(self.refiner.first) else None,
             **vars(self.window),
         )
         with whole_file(path) as temporary:
-            temporary.write_text(file.model_dump_json() + "\n", encoding="utf-8")
+            temporary.write_text(file.model_dump_json(exclude_defaults=True) + "\n", encoding="utf-8")
 
 
 def load_model(path: Path) -> Model:
@@ -114,7 +117,7 @@ def bundled_model(preset: str) -> Model:
 
 
 def _checked(file: _File) -> Model:
-    channels = CHANNELS if file.motion_channels else ORIENTATIONS
+    channels = CHANNELS if file.motion_channels else STILL_CHANNELS if file.still_channels else ORIENTATIONS
     cascade = Cascade(**{name: np.array(values, np.int32) for name, values in file.cascade})
     trees, nodes = cascade.features.shape[:2]
     complete = nodes in [2**depth - 1 for depth in range(1, MAX_DEPTH + 1)]

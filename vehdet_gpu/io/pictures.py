@@ -29,21 +29,32 @@ def read_picture(path: Path, colour: bool = False, levels: Levels | None = None)
     """
     pixels = _decode(path, colour)
     if pixels.dtype != np.uint8:
-        black, white = levels or read_levels(path)
-        pixels = ((pixels.astype(np.float32) - black) * (255 / (white - black))).clip(0, 255).round().astype(np.uint8)
+        pixels = stretched(pixels, levels or read_levels(path))
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if colour else pixels
 
 
 def read_levels(path: Path) -> Levels:
+    return levels_of(_decode(path, colour=False)[::2, ::2])
+
+
+def levels_of(values: np.ndarray) -> Levels:
     """The range of values that a picture uses, leaving out a few dead or hot pixels."""
-    black, white = np.percentile(_decode(path, colour=False)[::2, ::2], [0.01, 99.99]).tolist()
+    black, white = np.percentile(values, [0.01, 99.99]).tolist()
     return black, white if white > black else black + 1
+
+
+def stretched(pixels: np.ndarray, levels: Levels) -> np.ndarray:
+    black, white = levels
+    return ((pixels.astype(np.float32).clip(black, white) - black) * (255 / (white - black))).round().astype(np.uint8)
 
 
 def _decode(path: Path, colour: bool) -> np.ndarray:
     data = np.fromfile(path, np.uint8)
     flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE)
-    pixels = cv2.imdecode(data, flags) if data.size else None
+    try:
+        pixels = cv2.imdecode(data, flags) if data.size else None
+    except cv2.error as error:
+        raise VehdetError(f"{path} is damaged, or is over the limit of 2^30 pixels") from error
     if pixels is None:
         raise VehdetError(f"{path} is damaged or is not a picture")
     return pixels

@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from cpu_reference.blocks import each
 from cpu_reference.formulas import offsets
 from cpu_reference.layout import (
     CAMERA,
@@ -72,7 +73,7 @@ def from_clip(clip: Clip, window: Window) -> Example:
     shown = clip.speed_mps > 0
     clear = (clip.visible >= MIN_VISIBLE) & (clip.speed_mps >= MIN_SPEED_MPS)
     shifts = clip.speed_mps * clip.step_s / clip.gsd
-    labels = _label(patches, step.limits, clip.boxes[shown], clear[shown], shifts[shown])
+    labels = label_windows(patches, step.limits, clip.boxes[shown], clear[shown], shifts[shown])
     return Example(tuple(levels[:1] for levels in pictures), cameras[1], patches, *labels)
 
 
@@ -91,24 +92,29 @@ def from_still(still: Still, window: Window, seed: Sequence[int]) -> Iterator[Ex
     if rng.random() < 0.5:
         picture = picture[:, ::-1].copy()
         zoomed = zoomed * (-1, 1, 1, 1, -1) + (picture.shape[1] - 1, 0, 0, 0, 0)
+    limits = limits_for(PRESETS["paper"], window, picture.shape, gsd, 0.0)
+    yield scattered_patches(picture, gsd, zoomed, still.usable, limits, rng)
 
-    n = len(zoomed)
+
+def scattered_patches(
+    picture: np.ndarray, gsd: float, boxes: np.ndarray, clear: np.ndarray, limits: Any, rng: np.random.Generator
+) -> Example:
+    n = len(boxes)
     anywhere = rng.uniform(0, picture.shape[::-1], (RANDOM_PATCHES, 2))
-    places = np.vstack([zoomed[:, :2] + rng.normal(0, 0.7 / gsd, (n, 2)), anywhere])
+    places = np.vstack([boxes[:, :2] + rng.normal(0, 0.7 / gsd, (n, 2)), anywhere])
     turns = rng.normal(0, 4, n) + rng.choice([0, 180, 90], n, p=[0.45, 0.45, 0.1])
-    angles = np.radians(np.append(zoomed[:, 4] + turns, rng.uniform(0, 360, RANDOM_PATCHES)))
+    angles = np.radians(np.append(boxes[:, 4] + turns, rng.uniform(0, 360, RANDOM_PATCHES)))
     clusters = np.zeros(len(places), CLUSTER)
     clusters["x"], clusters["y"] = places.T * ONE
     clusters["vx"], clusters["vy"] = np.cos(angles) * ONE, np.sin(angles) * ONE
 
     camera = np.zeros(1, CAMERA)[0]
     camera["h"][::4] = 1
-    limits = limits_for(PRESETS["paper"], window, picture.shape, gsd, 0.0)
     patches = loops.place_patches(clusters, camera, camera, limits)
-    yield Example(((picture,),) * 3, camera, patches, *_label(patches, limits, zoomed, still.usable))
+    return Example(((picture,),) * 3, camera, patches, *label_windows(patches, limits, boxes, clear))
 
 
-def _label(
+def label_windows(
     patches: np.ndarray, limits: Any, boxes: np.ndarray, clear: np.ndarray, shifts: np.ndarray | None = None
 ) -> tuple[np.ndarray, ...]:
     """A window is a vehicle if it fits a clear one closely, and background unless it fits some vehicle loosely.
@@ -135,18 +141,23 @@ def _label(
         close &= abs(np.hypot(p["vx"], p["vy"]) / ONE - shifts) < 0.5 * shifts + 0.3
 
     rows, columns = (np.arange(ROWS)[:, None] - ROWS // 2) * STEP_Y, (np.arange(COLUMNS) - COLUMNS // 2) * STEP_X
-    for k, v in zip(*np.nonzero(loose), strict=True):
-        dy, dx = np.broadcast_arrays(along[k, v] - rows, across[k, v] - columns)
-        near = (abs(dy) < 5.5) & (abs(dx) < 3.5) & (labels[k] != VEHICLE)
-        labels[k][near] = np.where(close[k, v] & (abs(dy[near]) <= 2.5) & (abs(dx[near]) <= 1.4), VEHICLE, UNSURE)
+    pairs = np.nonzero(loose)
+    ranks = np.arange(len(pairs[0])) - np.searchsorted(pairs[0], pairs[0])
+    for rank in range(ranks.max(initial=-1) + 1):  # every patch's first vehicle at once, then its second, and so on
+        k, v = (side[ranks == rank] for side in pairs)
+        dy, dx = np.broadcast_arrays(each(along[k, v]) - rows, each(across[k, v]) - columns)
+        fitting = np.where(each(close[k, v]) & (abs(dy) <= 2.5) & (abs(dx) <= 1.4), VEHICLE, UNSURE)
+        labels[k] = np.maximum(labels[k], np.where((abs(dy) < 5.5) & (abs(dx) < 3.5), fitting, BACKGROUND))
         distance = np.hypot(dy / REACH[0], dx / REACH[1])
-        near = distance < nearest[k]
-        nearest[k][near], vehicle[k][near] = distance[near], v if clear[v] else UNCLEAR
-        if clear[v]:
-            fixes[k, near, 0], fixes[k, near, 1] = dx[near] / STEP_X, dy[near] / STEP_X
-            fixes[k, near, 2:] = (
-                (length[k, v] - WINDOW_H * FILL) / STEP_Y,
-                (boxes[v, 3] / step_across - WINDOW_W * FILL_ACROSS) / STEP_X,
-                aside[k, v] / ahead[k, v] / TURN_UNIT,
-            )
+        pair, row, column = near = np.nonzero(distance < nearest[k])
+        k, v = k[pair], v[pair]
+        nearest[k, row, column], vehicle[k, row, column] = distance[near], np.where(clear[v], v, UNCLEAR)
+        wanted = (
+            dx[near] / STEP_X,
+            dy[near] / STEP_X,
+            (length[k, v] - WINDOW_H * FILL) / STEP_Y,
+            (boxes[v, 3] / step_across - WINDOW_W * FILL_ACROSS) / STEP_X,
+            aside[k, v] / ahead[k, v] / TURN_UNIT,
+        )
+        fixes[k[clear[v]], row[clear[v]], column[clear[v]]] = np.column_stack(wanted)[clear[v]]
     return labels, vehicle, fixes

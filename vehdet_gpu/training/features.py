@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpu_reference.layout import CHANNELS, CONSTANT_CHANNELS
+from cpu_reference.layout import CHANNELS, CONSTANT_CHANNELS, STILL_CHANNELS
 
 from ..appearance.model import WINDOW_CELLS
 
@@ -11,7 +11,7 @@ CHUNK = 4096  # windows held as floats at a time
 
 def random_pool(rng: np.random.Generator, size: int, channels: int) -> np.ndarray:
     """[size, 5] channel, left, top, right, bottom. Small rectangles are the more common, as they find the edges."""
-    varying = channels - CONSTANT_CHANNELS * (channels == CHANNELS)
+    varying = channels - {CHANNELS: CONSTANT_CHANNELS, STILL_CHANNELS: 1}.get(channels, 0)
     tall, wide = WINDOW_CELLS
     width, height = (1 + (side * rng.random(size) ** 2).astype(int) for side in (wide, tall))
     left, top = rng.integers(wide - width + 1), rng.integers(tall - height + 1)

@@ -23,13 +23,15 @@ class Mine:
         self.scores = [np.zeros(example.labels.shape, np.int32) for example in examples]
 
     def score(self, cascade: Cascade) -> None:
-        self.scores = _each(lambda example: loops.score_windows(example.cells(self.channels), cascade), self.examples)
+        self.scores = on_all_cores(
+            lambda example: loops.score_windows(example.cells(self.channels), cascade), self.examples
+        )
 
     def draw(
         self, need: Callable[[Example, np.ndarray], np.ndarray], count: int
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """About `count` windows, in proportion to their need: a mask for each example, and what each stands for."""
-        needs = _each(need, self.examples, self.scores)
+        needs = on_all_cores(need, self.examples, self.scores)
         masks = [weights > 0 for weights in needs]
         flat = np.concatenate([weights[mask] for weights, mask in zip(needs, masks, strict=True)] or [[]])
         if not len(flat):
@@ -41,12 +43,14 @@ class Mine:
         return masks, flat[drawn] / chance[drawn]
 
     def windows(self, masks: list[np.ndarray]) -> np.ndarray:
-        return np.concatenate(_each(lambda example, mask: example.windows(self.channels, mask), self.examples, masks))
+        return np.concatenate(
+            on_all_cores(lambda example, mask: example.windows(self.channels, mask), self.examples, masks)
+        )
 
     def best_windows(self, cascade: Cascade) -> np.ndarray:
         """The best-scoring window of each vehicle: the one that pruning must not lose."""
         self.score(cascade)
-        return self.windows(_each(_best, self.examples, self.scores))
+        return self.windows(on_all_cores(_best, self.examples, self.scores))
 
 
 def picked(arrays: Iterable[np.ndarray], masks: list[np.ndarray]) -> np.ndarray:
@@ -97,6 +101,6 @@ def _chances(weights: np.ndarray, count: int) -> np.ndarray:
     return np.minimum(weights * gain, 1)
 
 
-def _each(function: Callable, *sequences: Iterable) -> list:
+def on_all_cores(function: Callable, *sequences: Iterable) -> list:
     with ThreadPoolExecutor(usable_cores()) as pool:
         return list(pool.map(function, *sequences))

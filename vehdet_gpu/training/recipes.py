@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cpu_reference.layout import CHANNELS, ORIENTATIONS
+from cpu_reference.layout import CHANNELS, ORIENTATIONS, STILL_CHANNELS
 
 from ..settings import Window
 
@@ -28,6 +28,17 @@ class Recipe:
         return CHANNELS if self.motion else ORIENTATIONS
 
 
+@dataclass(frozen=True)
+class StillsRecipe(Recipe):
+    """For `vehdet count`: gradient boosting and a refiner as for video, on single views."""
+
+    search_after: int = 2  # rounds; the later ones and the refiner learn from what a search of the views turns up
+
+    @property
+    def channels(self) -> int:
+        return STILL_CHANNELS
+
+
 RECIPES = {
     "default": Recipe(
         Window(),
@@ -49,5 +60,17 @@ RECIPES = {
         depth=2,
         windows=8000,
         selection=0.0,
+    ),
+    "stills": StillsRecipe(
+        Window(pixel_m=0.22, lengths_m=(5.0, 8.8, 14.5), candidate=-2.5, threshold=0.0),
+        motion=False,
+        examples=1600,
+        rounds=(16, 32, 48),
+        depth=4,
+        windows=150_000,
+        selection=-2.5,
+        loss=0.004,
+        refiner_windows=1_200_000,
+        refiner_epochs=8,
     ),
 }

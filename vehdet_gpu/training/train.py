@@ -21,8 +21,10 @@ from .clips import ClipMaker
 from .examples import VEHICLE, Example, from_clip, from_still
 from .features import feature_values, random_pool
 from .mining import Mine, picked
-from .recipes import Recipe
+from .recipes import Recipe, StillsRecipe
 from .refining import Peaks, fit_refiner
+from .searching import scattered, searched
+from .views import View, ViewMaker
 
 SECOND_SHARE = 0.12  # of the sequences, and of the examples, kept for pruning
 MIN_VEHICLES = 10  # in each of the two sets
@@ -57,25 +59,31 @@ def train(first: Sequence[Still], second: Sequence[Still], recipe: Recipe, seed:
     examples = make_examples(first, recipe, range(recipe.examples), seed, partial(report, "making examples"))
     numbers = range(recipe.examples, round(recipe.examples * (1 + SECOND_SHARE)) + 1)
     checks = make_examples(second, recipe, numbers, seed, partial(report, "making the second set"))
-    cascade, refiner = fit(examples, checks, recipe, seed, report)
+    if isinstance(recipe, StillsRecipe):
+        cascade, refiner = fit_views(examples, checks, recipe, seed, report)
+    else:
+        cascade, refiner = fit(examples, checks, recipe, seed, report)
     record = {"seed": seed, "recipe": asdict(recipe), "sources": sources}
     return Model(recipe.window, recipe.channels, cascade, refiner, record)
 
 
 def make_examples(
     stills: Sequence[Still], recipe: Recipe, numbers: range, seed: int, report: Callable[[float], None]
-) -> list[Example]:
+) -> list[Any]:
+    """Each an `Example`, or for stills a `View`."""
     jobs = [numbers[start : start + JOB] for start in range(0, len(numbers), JOB)]
     workers = Parallel(min(usable_cores(), len(jobs)), return_as="generator")
-    examples: list[Example] = []
+    examples: list[Any] = []
     report(0)
     for done, made in enumerate(workers(delayed(_make)(stills, recipe, job, seed) for job in jobs), 1):
-        examples += [example for example in made if len(example.patches)]
+        examples += [example for example in made if isinstance(example, View) or len(example.patches)]
         report(done / len(jobs))
     return examples
 
 
-def _make(stills: Sequence[Still], recipe: Recipe, numbers: range, seed: int) -> list[Example]:
+def _make(stills: Sequence[Still], recipe: Recipe, numbers: range, seed: int) -> list[Any]:
+    if isinstance(recipe, StillsRecipe):
+        return list(map(ViewMaker(stills).render, (seed << 32 | number for number in numbers)))
     if recipe.motion:
         maker = ClipMaker(stills)
         return [from_clip(maker.render(seed << 32 | number), recipe.window) for number in numbers]
@@ -95,12 +103,37 @@ def fit(
         report("boosting", done / len(recipe.rounds))
     if not recipe.refiner_epochs:
         return cascade, NO_REFINER
+    return cascade, _refiner(first, recipe, report)
 
+
+def fit_views(
+    views: list[View], checks: list[View], recipe: StillsRecipe, seed: int, report: Report
+) -> tuple[Cascade, Refiner]:
+    """A view has too many windows to keep them all, so it is searched in full only once most can be rejected."""
+
+    def examples(make: Callable[..., Example], given: list[View]) -> list[Example]:
+        made = mining.on_all_cores(lambda view, k: make(view, recipe.window, seed=(seed, k)), given, range(len(given)))
+        return [example for example in made if len(example.patches)]
+
+    rng = np.random.default_rng(seed)
+    pool = random_pool(rng, recipe.pool, recipe.channels)
+    first, second = (Mine(examples(scattered, given), recipe.channels, rng) for given in (views, checks))
+    report("boosting", 0)
+    for done, trees in enumerate(_gradient_rounds(first, pool, recipe), 1):
+        cascade = prune(trees, pool, second.best_windows(to_cascade(trees, pool)), recipe.selection, recipe.loss)
+        if done == recipe.search_after:
+            first.examples = examples(partial(searched, cascade=cascade), views)
+        first.score(cascade)
+        report("boosting", done / len(recipe.rounds))
+    return cascade, _refiner(first, recipe, report)
+
+
+def _refiner(first: Mine, recipe: Recipe, report: Report) -> Refiner:
     report("fitting boxes", 0)
     chosen, _ = first.draw(partial(mining.likely_peaks, recipe.window.candidate - 1), recipe.refiner_windows)
-    fixes, on_vehicle = (picked((getattr(e, name) for e in examples), chosen) for name in ("fixes", "vehicle"))
+    fixes, on_vehicle = (picked((getattr(e, name) for e in first.examples), chosen) for name in ("fixes", "vehicle"))
     peaks = Peaks(first.windows(chosen), picked(first.scores, chosen), on_vehicle >= 0, fixes)
-    return cascade, fit_refiner(peaks, recipe.refiner_epochs, rng, partial(report, "fitting boxes"))
+    return fit_refiner(peaks, recipe.refiner_epochs, first.rng, partial(report, "fitting boxes"))
 
 
 def _adaboost_rounds(mine: Mine, pool: np.ndarray, recipe: Recipe) -> Iterator[list[Tree]]:

@@ -15,6 +15,7 @@ from cpu_reference.layout import (
     PATCH,
     PATCH_H,
     PATCH_W,
+    STILL_CHANNELS,
     TAN_1,
     TAN_2,
     TAN_3,
@@ -98,10 +99,11 @@ def channels(now: tuple, earlier: tuple, earliest: tuple, camera_before: Any, pa
     for k, patch in enumerate(patches):
         _cut(image, patch["maps"], 0, views)
         mean = 0
-        if count > ORIENTATIONS:
+        if count > STILL_CHANNELS:
             _cut(before, patch["maps"], 1, views)
             _cut(before, patch["maps"], 2, views)
             _cut(long_before, patch["maps"], 3, views)
+        if count > ORIENTATIONS:
             for index in range(0, AREA, 64):
                 mean += total(_rows(views, index))
             mean //= AREA
@@ -121,12 +123,14 @@ def channels(now: tuple, earlier: tuple, earliest: tuple, camera_before: Any, pa
                 store(out, at + channel * PLANE, cells)
             if count == ORIENTATIONS:
                 continue
-            pixels, ground = _rows(views, index), _rows(views, AREA + index)
-            far = _rows(views, 3 * AREA + index)
+            pixels, at = _rows(views, index), at + ORIENTATIONS * PLANE
+            store(out, at, (_cells(pixels - mean) >> 3) + 128)
+            if count == STILL_CHANNELS:
+                store(out, at + PLANE, ramp(CELLS_W) * 0 + patch["scale"] * 100)
+                continue
+            ground, far = _rows(views, AREA + index), _rows(views, 3 * AREA + index)
             e0, e1 = size(pixels - ground), size(pixels - _rows(views, 2 * AREA + index))
             evidence = widen(quotient(widen(e0 + 2, 32) * 255, widen(e0 + e1 + 4, 32)), 16)
-            at += ORIENTATIONS * PLANE
-            store(out, at, (_cells(pixels - mean) >> 3) + 128)
             store(out, at + PLANE, _cells(evidence) >> 2)
             store(out, at + 2 * PLANE, _soft(e1))
             store(out, at + 3 * PLANE, _soft(greater(pixels - greater(ground, far), 0)))

@@ -86,6 +86,13 @@ class Scenery:
                     people.append(mover)
         return people
 
+    def plant(self, at: complex) -> None:
+        """A bush or a small tree, as on an island between parked cars."""
+        rng, sprite, scale = self._rng, stock.tree(self._variant()), self._rng.uniform(0.15, 0.8)
+        pose = Pose(at + anywhere(rng, 1.5), any_direction(rng) * scale)
+        self.sunlight.stamp(sprite, pose.shifted(self._sun.shadow * 4 * scale), gain=0)
+        self._raise(sprite, pose, rng.uniform(0.7, 1.4))
+
     def _variant(self) -> int:
         return int(self._rng.integers(stock.PROP_VARIANTS))
 

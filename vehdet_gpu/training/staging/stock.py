@@ -49,6 +49,7 @@ class Photo:
             cv2.addWeighted(grey, 255 / (255 - black), grey, 0, -black * 255 / (255 - black)), Pose(0, 1 / still.gsd)
         )
         self.boxes = still.boxes * np.array([still.gsd] * 4 + [1])
+        self.usable = still.usable
         length, width = self.boxes[:, 2], self.boxes[:, 3]
         fit = still.usable & (length == length.clip(*CUT_LENGTH_M)) & (width == width.clip(*CUT_WIDTH_M))
         self.cuttable = {long: np.flatnonzero(fit & ((length > LONG_M) == long)) for long in (False, True)}

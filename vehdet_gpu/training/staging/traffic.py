@@ -52,6 +52,10 @@ class Space:
             for x, y, length, width, heading in boxes.tolist()
         ]
 
+    def take(self, pose: Pose, length: float, width: float) -> None:
+        """Take a rectangle whether or not it is free."""
+        self._taken.append((pose.at, pose.at, pose.turn, length / 2, width / 2))
+
     def claim(self, pose: Pose, length: float, width: float, earlier: complex | None = None) -> bool:
         """Take a rectangle, if it is free. `earlier` is where its centre was at the start."""
         scale = abs(pose.turn)
@@ -87,7 +91,7 @@ def plan_traffic(
         mover = Mover(Actor(model.body, pose), speed, _curvature(rng, model.body, speed))
         spare = elbow_m * rng.random()
         if space.claim(pose, model.body.length + 2 * spare, model.body.width + spare, mover.at(start_s).pose.at):
-            movers.append(mover._replace(actor=Actor(model.body, pose, _gain(rng, model, ground.canvas, pose))))
+            movers.append(mover._replace(actor=Actor(model.body, pose, gain_on(rng, model, ground.canvas, pose))))
             wanted -= speed > 0
             if not wanted:
                 break
@@ -154,7 +158,7 @@ def _curvature(rng: np.random.Generator, body: Body, speed: float) -> float:
     return rng.uniform(-1, 1) / max(MIN_TURN_RADIUS_M, body.length, speed**2 / MAX_CORNERING_MPS2)
 
 
-def _gain(rng: np.random.Generator, model: Model, ground: Canvas, pose: Pose) -> float:
+def gain_on(rng: np.random.Generator, model: Model, ground: Canvas, pose: Pose) -> float:
     """Real vehicles keep their contrast with the road; many drawn ones are brought to the road's own grey."""
     road = float(ground.sample(pose(np.array([-1.5, -0.5j, 0.5j, 1.5])), outside=128).mean())
     match = road / model.tone

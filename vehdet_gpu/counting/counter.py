@@ -1,0 +1,151 @@
+"""Pictures in, vehicles out."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from cpu_reference.layout import CHANNELS, HOPS, MIN_SIDE, SCORE_ONE
+
+from .. import backends
+from ..appearance.model import Model, bundled_model, load_model
+from ..backends.host import HostBackend
+from ..chain import Work
+from ..errors import VehdetError
+from ..schedule import Shot, Step
+from ..settings import check_gsd
+from . import hough
+from .grid import find_standing, grid_limits, reduction
+from .rasters import InMemory, Raster
+from .settings import USUAL_LENGTH_M, USUAL_WIDTH_M, CountSettings
+from .tiles import Tile, merged, plan_tiles
+from .vehicles import Vehicles
+
+MAX_FACTOR = 2  # finer pictures are reduced as they are read, so that a tile is never large
+REDUCED_GSD = 0.18
+MAX_STRETCH = 0.01  # of a pixel that counts as square
+
+Tag = TypeVar("Tag")
+
+
+@dataclass
+class _Job(Generic[Tag]):
+    tag: Tag
+    waiting: deque[tuple[Tile, np.ndarray]] = field(default_factory=deque)  # tiles in flight, and their zoom
+    parts: list[Vehicles] = field(default_factory=list)
+    read: bool = False
+    error: VehdetError | None = None
+
+
+class Counter:
+    """Finds vehicles, standing or moving, in pictures taken from straight above.
+
+    Args:
+        settings: the method and its parameters.
+        backend: "auto", "cuda", "cpu" or "reference", for `boosted`. All give the same vehicles.
+        model: a file made by `vehdet train --stills`, in place of the bundled one.
+        threads: cores to use; all by default.
+        device: the card for the `cuda` backend.
+    """
+
+    def __init__(
+        self,
+        settings: CountSettings | None = None,
+        backend: str = "auto",
+        model: Model | Path | str | None = None,
+        threads: int | None = None,
+        device: int = 0,
+    ) -> None:
+        self.settings = settings = settings or CountSettings()
+        self.model: Model | None = None
+        self._chain: Any
+        if settings.method == "hough":
+            if model or backend == "cuda":
+                raise VehdetError("the hough method takes no model, and does not run on the cuda backend")
+            self.backend: Any = HostBackend("cpu", None, threads=threads)
+            self._chain, usual, self.floor = partial(_outlines, settings=settings), hough.THRESHOLD, hough.CANDIDATE
+        else:
+            self.model = load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model("stills")
+            if self.model.channels == CHANNELS:
+                raise VehdetError("that model needs motion, which a still has not: use 'vehdet train --stills'")
+            self.backend, window = backends.select(backend, None, threads, device), self.model.window
+            self._chain = partial(find_standing, model=self.model, orientations=settings.orientations)
+            usual, self.floor = window.threshold, window.candidate
+            lengths = tuple(length * settings.length_m / USUAL_LENGTH_M for length in window.lengths_m)
+            self._window = replace(window, lengths_m=lengths, pixel_m=window.pixel_m * settings.width_m / USUAL_WIDTH_M)  # type: ignore[arg-type]
+        self.threshold = usual if settings.threshold is None else settings.threshold
+
+    def find(self, picture: np.ndarray | Raster, gsd: float) -> Vehicles:
+        """The vehicles in a grey or RGB picture with `gsd` metres to a pixel, strongest first."""
+        return self.candidates(picture, gsd).above(self.threshold)
+
+    def candidates(self, picture: np.ndarray | Raster, gsd: float) -> Vehicles:
+        """All that score at least `floor`. Those above a threshold are just what that threshold would find."""
+        ((_, found),) = self.search([(None, picture, gsd)])
+        if isinstance(found, VehdetError):
+            raise found
+        return found
+
+    def search(
+        self, pictures: Iterable[tuple[Tag, np.ndarray | Raster, float]]
+    ) -> Iterator[tuple[Tag, Vehicles | VehdetError]]:
+        """For each tag, picture and GSD in turn: the tag, and the candidates or what went wrong.
+
+        The tiles of all the pictures form one stream, so small pictures too fill the cores or the GPU's batches.
+        """
+        jobs, numbers = deque[_Job[Tag]](), count()
+
+        def steps() -> Iterator[Step]:
+            for tag, picture, gsd in pictures:
+                jobs.append(job := _Job(tag))
+                try:
+                    raster = InMemory(picture) if isinstance(picture, np.ndarray) else picture
+                    for tile in plan_tiles(raster.size, (check_gsd(gsd), check_gsd(gsd * raster.aspect))):
+                        step, zoom = self._step(raster, gsd, tile, next(numbers))
+                        job.waiting.append((tile, zoom))
+                        yield step
+                except VehdetError as error:
+                    job.error = error
+                job.read = True
+
+        def finished() -> Iterator[tuple[Tag, Vehicles | VehdetError]]:
+            while jobs and jobs[0].read and not jobs[0].waiting:
+                job = jobs.popleft()
+                yield job.tag, job.error or merged(job.parts, self.settings.duplicate)
+
+        for _, (found,) in self.backend.stream(self._chain, steps()):
+            yield from finished()
+            tile, zoom = jobs[0].waiting.popleft()
+            jobs[0].parts.append(tile.own(_vehicles(found) if self.model else found, zoom))
+        yield from finished()
+
+    def _step(self, raster: Raster, gsd: float, tile: Tile, number: int) -> tuple[Step, np.ndarray]:
+        """A tile as a frame without a past, and by how much the picture is larger than what will be searched."""
+        factor, size = reduction(gsd), tile.size
+        if not self.model or factor > MAX_FACTOR or abs(raster.aspect - 1) > MAX_STRETCH:
+            factor, working = 1, max(REDUCED_GSD, gsd) if self.model else hough.GSD
+            size = max(round(size[0] * gsd / working), 1), max(round(size[1] * gsd * raster.aspect / working), 1)
+            gsd = working
+        pixels = raster.grey(tile, size)
+        if min(size) < MIN_SIDE * factor:
+            pixels = np.pad(pixels, [(0, max(MIN_SIDE * factor - side, 0)) for side in pixels.shape], "edge")
+        shape = pixels.shape[0] // factor, pixels.shape[1] // factor
+        limits = grid_limits(self._window, shape, gsd * factor, self.settings.duplicate) if self.model else None
+        shot = Shot(number, np.ascontiguousarray(pixels), 0.0, gsd)
+        return Step(shot, factor, limits, (number,) * (HOPS + 1), number), np.divide(tile.size, size) * factor
+
+
+def _outlines(stages: Any, work: Work, settings: CountSettings) -> tuple[Vehicles]:
+    return (hough.find_outlines(work.frames, settings),)
+
+
+def _vehicles(boxes: np.ndarray) -> Vehicles:
+    sides = (boxes[name] for name in ("x", "y", "length", "width"))
+    return Vehicles(
+        np.column_stack([*sides, np.degrees(np.arctan2(boxes["uy"], boxes["ux"]))]), boxes["score"] / SCORE_ONE
+    )

@@ -1,0 +1,34 @@
+"""Examples from single views: first on their vehicles and anywhere, then wherever a search of the whole view is tempted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cpu_reference.layout import SCORE_ONE, STILL_CHANNELS, Cascade
+
+from ..backends import loops
+from ..counting.grid import grid_limits, headings
+from ..settings import Window
+from .examples import Example, label_windows, scattered_patches
+from .views import View
+
+ORIENTATIONS_SEARCHED = 12
+MAX_PATCHES = 450  # of a view
+LOWEST_KEPT = -3.0  # score of a patch's best window
+
+
+def scattered(view: View, window: Window, seed: Sequence[int]) -> Example:
+    limits = grid_limits(window, view.picture.shape, view.gsd).copy()
+    limits["min_span"] = 0
+    return scattered_patches(view.picture, view.gsd, view.boxes, view.clear, limits, np.random.default_rng(seed))
+
+
+def searched(view: View, window: Window, cascade: Cascade, seed: Sequence[int]) -> Example:
+    """The grid is turned at random, since rows of cars meet its orientations in every way."""
+    rng, limits = np.random.default_rng(seed), grid_limits(window, view.picture.shape, view.gsd)
+    turned = headings(ORIENTATIONS_SEARCHED) @ (1, 1j) * np.exp(2j * np.pi * rng.random())
+    clusters, camera, _ = loops.lay_grid(turned[:, None].view(float).astype(np.int32), limits)
+    pictures, patches = ((view.picture,),) * 3, loops.place_patches(clusters, camera, camera, limits)
+    best = loops.score_windows(loops.channels(*pictures, camera, patches, STILL_CHANNELS), cascade).max((1, 2))
+    patches = patches[np.sort(rng.permutation(np.flatnonzero(best > LOWEST_KEPT * SCORE_ONE))[:MAX_PATCHES])]
+    return Example(pictures, camera, patches, *label_windows(patches, limits, view.boxes, view.clear))
