@@ -1,19 +1,22 @@
 """Starting a site from footage or a still, and the page on which it is drawn."""
 
 import hashlib
-import math
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from jinja2 import Environment, FileSystemLoader
 
+from vehdet_gpu.counting.rasters import fitted, open_raster
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.output import check_output, whole_file
-from vehdet_gpu.io.pictures import PICTURE_SUFFIXES, read_picture
+from vehdet_gpu.io.pictures import PICTURE_SUFFIXES
 from vehdet_gpu.io.video import open_footage
 from vehdet_gpu.settings import check_gsd
+from vehdet_gpu.sites.homography import frame_corners, project, resizing
+from vehdet_gpu.sites.marks import ControlPoint
 from vehdet_gpu.sites.site import Site
 
 MAX_SIDE = 6000  # a larger picture is reduced, to keep the file and the page light
@@ -24,11 +27,27 @@ def start_site(source: Path, gsd: float | None = None, time_s: float = 0, fps: f
     """A site with no marks, on a still or on the frame at `time_s`. `gsd` is that of the source."""
     if gsd is not None:
         check_gsd(gsd)
-    still = source.suffix.lower() in PICTURE_SUFFIXES
-    pixels = read_picture(source, colour=True) if still else _frame_at(source, time_s, fps)
-    if (factor := math.ceil(max(pixels.shape) / MAX_SIDE)) > 1:
-        pixels = cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-    return Site.from_picture(pixels, name=source.stem.encode(errors="replace").decode()[:200], gsd=gsd and gsd * factor)
+    raster = open_raster(source) if source.suffix.lower() in PICTURE_SUFFIXES else None
+    full = raster.overview(MAX_SIDE) if raster else _frame_at(source, time_s, fps)
+    size = raster.size if raster else (full.shape[1], full.shape[0])
+    pixels = cv2.resize(full, fitted(size, MAX_SIDE), interpolation=cv2.INTER_AREA)
+    to_source = resizing(pixels.shape, size[::-1])
+    gsd = gsd or (raster.gsd if raster else None)
+    return Site.from_picture(
+        pixels,
+        name=source.stem.encode(errors="replace").decode()[:200],
+        gsd=gsd and gsd * to_source[0, 0],
+        control_points=_control_points(raster, pixels.shape, to_source),
+    )
+
+
+def _control_points(raster: Any, shape: tuple[int, ...], to_source: np.ndarray) -> list[ControlPoint]:
+    """A GeoTIFF's own, so that plain photos of the site get map positions too."""
+    if not getattr(raster, "georeferenced", False):
+        return []
+    pixels = (0.8 * frame_corners(shape) + 0.2 * frame_corners(shape).mean(0)).round()
+    places = raster.to_wgs84(project(to_source, pixels)).round(9)
+    return [ControlPoint(pixel=p, longitude=lon, latitude=lat) for p, (lon, lat) in zip(pixels, places, strict=True)]
 
 
 def _frame_at(source: Path, time_s: float, fps: float | None) -> np.ndarray:

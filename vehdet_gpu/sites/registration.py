@@ -1,4 +1,10 @@
-"""Laying a picture onto the reference picture of its site, or refusing to."""
+"""Laying a picture onto the reference picture of its site, or refusing to.
+
+SIFT matches only propose fits: across seasons a true one may have 20 inliers, and so may a shared watermark. Each
+proposal is then tried on patches from all over the common ground, which both confirm and sharpen it.
+"""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -10,9 +16,13 @@ WORKING_PIXELS = 1.3e6  # larger pictures are reduced to this area first
 FEATURES = 5000
 RATIO = 0.8  # a match must be this much nearer than the next best
 INLIER_PX = 2.5
-MIN_INLIERS = 20
+ROUGH_PX, MIN_ROUGH = 8.0, 6  # what a proposal needs: this many matches, this near
+PATCH, REACH = 16, 12  # half the side of a patch, and how far from the proposed place it is sought
+PATCHES = 300
+MIN_CORRELATION = 0.35
+MIN_INLIERS, MIN_SHARE = 20, 0.15  # of the patches; by chance a few in a hundred agree
 MAX_ERROR_PX = 3.0  # standard error of the fit at the worst corner of the overlap
-MAX_RIVAL = 0.7  # a second, distant fit with this share of the inliers makes the first a guess
+MAX_RIVAL = 0.7  # a second, distant fit with this share of the best one's support makes the first a guess
 RIVAL_PX = 20.0  # nearer than this, the second fit is the same ground at another height
 
 
@@ -29,6 +39,9 @@ class Features:
         grey = ((grey - np.float32(black)) * np.float32(255 / max(white - black, 8))).clip(0, 255).astype(np.uint8)
         keypoints, descriptors = cv2.SIFT.create(FEATURES, contrastThreshold=0.02).detectAndCompute(grey, None)
         self.shape = grey.shape
+        # Fine detail at even contrast, which is what sun and shade have in common.
+        detail = cv2.GaussianBlur(grey.astype(np.float32), None, 0.8) - cv2.blur(grey.astype(np.float32), (9, 9))
+        self.detail = detail / np.sqrt(cv2.blur(detail**2, (9, 9)).clip(0) + 9)
         self.reduction = resizing(picture.shape, grey.shape)
         self.points = np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2)
         self.descriptors = np.zeros((0, 128), np.float32) if descriptors is None else descriptors
@@ -43,17 +56,15 @@ def register(picture: np.ndarray, reference: np.ndarray | Features) -> np.ndarra
         VehdetError: the fit cannot be trusted. The message reads well after the picture's name and a colon.
     """
     ours, theirs = Features(picture), reference if isinstance(reference, Features) else Features(reference)
-    source, target = _matches(ours, theirs)
-    homography, inliers = _fit(source, target)
-    if inliers.sum() < MIN_INLIERS:
-        raise _refusal(f"only {inliers.sum()} points match, and {MIN_INLIERS} are needed")
-    if fault := distortion(homography, frame_corners(ours.shape)):
-        raise _refusal(f"the best fit {fault}")
-    if _standard_error(homography, source[inliers], target[inliers], _overlap(homography, ours, theirs)) > MAX_ERROR_PX:
-        raise _refusal("the points that match are too few, or too close together, to fix the rest")
-    strays = np.hypot(*(project(homography, source) - target).T) > RIVAL_PX
-    if _fit(source[strays], target[strays])[1].sum() > MAX_RIVAL * inliers.sum():
-        raise _refusal("it fits in two different places")
+    fits = [fit for proposal in _proposals(*_matches(ours, theirs)) if (fit := _confirmed(proposal, ours, theirs))]
+    if not fits:
+        raise _refusal("too little in the two looks the same")
+    homography, source, target = max(fits, key=lambda fit: len(fit[1]))
+    if _standard_error(homography, source, target, _overlap(homography, ours, theirs)) > MAX_ERROR_PX:
+        raise _refusal("what matches is too small a part of them to fix the rest")
+    for rival, support, _ in fits:
+        if len(support) > MAX_RIVAL * len(source) and np.median(_misses(rival, source, target)) > RIVAL_PX:
+            raise _refusal("it fits in two different places")
     full = np.linalg.inv(theirs.reduction) @ homography @ ours.reduction
     return full / full[2, 2]
 
@@ -75,17 +86,68 @@ def _matches(ours: Features, theirs: Features) -> tuple[np.ndarray, np.ndarray]:
     pairs = np.c_[ours.points[keep], theirs.points[best[keep]]]
     for side in (slice(0, 2), slice(2, 4)):
         pairs = pairs[np.unique(pairs[:, side].round(), axis=0, return_index=True)[1]]
-    return pairs[:, :2], pairs[:, 2:]
+    return pairs[:, :2].copy(), pairs[:, 2:].copy()
 
 
-def _fit(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The homography that most matches agree with, and which do."""
-    if len(source) >= 4:
-        homography, _ = cv2.findHomography(source, target, cv2.USAC_ACCURATE, INLIER_PX, maxIters=20_000)
-        if homography is not None:
-            with np.errstate(all="ignore"):
-                return homography, np.hypot(*(project(homography, source) - target).T) < INLIER_PX
-    return np.eye(3), np.zeros(len(source), bool)
+def _misses(homography: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.hypot(*(project(homography, source) - target).T)
+
+
+def _homography(source: np.ndarray, target: np.ndarray) -> np.ndarray | None:
+    return cv2.findHomography(source, target, cv2.USAC_ACCURATE, INLIER_PX, maxIters=10_000)[0]
+
+
+def _proposals(source: np.ndarray, target: np.ndarray) -> Iterator[np.ndarray]:
+    """A homography, which allows for tilt; a similarity, which needs few true matches; then both from the rest."""
+    for _ in range(2):
+        if len(source) < MIN_ROUGH:
+            return
+        similar, _ = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=ROUGH_PX, maxIters=10_000)
+        fits = _homography(source, target), None if similar is None else np.vstack([similar, (0, 0, 1)])
+        rest = np.ones(len(source), bool)
+        for fit in fits:
+            if fit is not None and ((misses := _misses(fit, source, target)) < ROUGH_PX).sum() >= MIN_ROUGH:
+                yield fit
+                rest &= misses > RIVAL_PX
+        source, target = source[rest], target[rest]
+
+
+def _confirmed(proposal: np.ndarray, ours: Features, theirs: Features) -> tuple[np.ndarray, ...] | None:
+    """The homography that the patches give, and the centres of those that agree with it, in either picture."""
+    if distortion(proposal, frame_corners(ours.shape)):
+        return None
+    size, margin = theirs.shape[::-1], PATCH + REACH
+    laid = cv2.warpPerspective(ours.detail, proposal, size)
+    common = cv2.warpPerspective(np.ones(ours.shape, np.uint8), proposal, size, flags=cv2.INTER_NEAREST)
+    common = cv2.erode(common, np.ones((2 * margin + 1,) * 2, np.uint8), borderValue=0)
+    apart = max(PATCH, (common.sum() / PATCHES / 2) ** 0.5)
+    corners = cv2.goodFeaturesToTrack(theirs.detail, PATCHES, 0.05, apart, mask=common, blockSize=9)
+    if corners is None:
+        return None
+    pairs = []
+    for x, y in corners.reshape(-1, 2).astype(int).tolist():
+        near, patch = (p[y - r : y + r + 1, x - r : x + r + 1] for p, r in ((laid, margin), (theirs.detail, PATCH)))
+        likeness = cv2.matchTemplate(near, patch, cv2.TM_CCOEFF_NORMED)
+        _, best, _, (u, v) = cv2.minMaxLoc(likeness)
+        if best > MIN_CORRELATION and 0 < u < 2 * REACH and 0 < v < 2 * REACH:
+            du, dv = _summit(*likeness[v, u - 1 : u + 2]), _summit(*likeness[v - 1 : v + 2, u])
+            pairs.append([(x + u + du - REACH, y + v + dv - REACH), (x, y)])
+    needed = max(MIN_INLIERS, MIN_SHARE * len(corners))
+    if len(pairs) < needed:
+        return None
+    found, target = np.array(pairs).transpose(1, 0, 2).copy()
+    source = project(np.linalg.inv(proposal), found)
+    fit = _homography(source, target)
+    if fit is None or distortion(fit, frame_corners(ours.shape)):
+        return None
+    agree = _misses(fit, source, target) < INLIER_PX
+    return (fit, source[agree], target[agree]) if agree.sum() >= needed else None
+
+
+def _summit(before: float, peak: float, after: float) -> float:
+    """Of the parabola through three values."""
+    return (after - before) / (4 * peak - 2 * before - 2 * after + 1e-6)
 
 
 def _overlap(homography: np.ndarray, ours: Features, theirs: Features) -> np.ndarray:
