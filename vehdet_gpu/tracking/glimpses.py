@@ -4,13 +4,12 @@ A glimpse depends on its own frame alone, so stretches of a video can be worked 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from vehdet_gpu.pictures import to_grey
-from vehdet_gpu.records import Frame
 
 PERIOD_S = 1.0
 MAX_SIDE = 1280
@@ -39,13 +38,19 @@ def is_due(time_s: float, fps: float) -> bool:
     return -0.63 <= (time_s - moment_s) * fps < 0.37
 
 
-def glimpse(frame: Frame, fps: float) -> Glimpse | None:
-    """The glimpse of a frame, if one is due."""
+def glimpse(frame: Any, fps: float) -> Glimpse | None:
+    """The glimpse of a `Frame` or a `Shot`, if one is due."""
     if not is_due(frame.time_s, fps):
         return None
-    grey = to_grey(frame.pixels)
+    grey = to_grey(frame.pixels if isinstance(frame.pixels, np.ndarray) else _downloaded(frame.pixels))
     height, width = grey.shape
     factor = math.ceil(max(height, width) / MAX_SIDE)
     whole = grey[: height - height % factor, : width - width % factor]
     small = cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA)
     return Glimpse(small, factor, (width, height))
+
+
+def _downloaded(frame: Any) -> np.ndarray:
+    """A `DeviceFrame` as it is shown."""
+    pixels = frame.array.get()
+    return np.flip(pixels.swapaxes(0, 1) if frame.transposed else pixels, frame.flips).copy()

@@ -72,7 +72,7 @@ class Identities:
         return sightings
 
     def look(self, glimpse: Glimpse, to_ground: np.ndarray, time_s: float) -> np.ndarray:
-        """A SIGHTING for each stopped vehicle that the glimpse shows. Those that may stop soon have their picture taken."""
+        """A SIGHTING for each stopped vehicle that the glimpse shows. Slow ones have their picture taken."""
         to_glimpse, movers = np.linalg.inv(to_ground @ glimpse.to_frame), self._movers
         slow = (abs(movers["velocity"]) < 1.5 * absent.STOPPING_MPS) & (time_s - movers["last_s"] < 0.2)
         for mover in movers[slow & (movers["hits"] >= MIN_HITS)]:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vehdet_gpu.records import Detections
 
 from .absent import MAX_GAP_S
-from .glimpses import Glimpse
+from .glimpses import Glimpse, glimpse
 from .ground import Ground, View
 from .identities import Identities
 from .motion import Boxes
@@ -18,6 +18,7 @@ from .records import Tracks
 from .smoothing import Moment, rows_for
 
 if TYPE_CHECKING:
+    from vehdet_gpu.detector import Detector
     from vehdet_gpu.sites.site import Site
 
 DELAY_S = MAX_GAP_S + 0.5  # rows wait this long, to learn whether a lost vehicle comes back
@@ -43,10 +44,15 @@ class Tracker:
         """Ground positions over this are pixels of the site's reference picture, or of the first frame."""
         return self._ground.reference_gsd
 
+    def follow(self, detector: "Detector", frames: Iterable[Any], fps: float) -> Iterator[Tracks]:
+        """Detect and track. `frames` are as for `Detector.run`; if they carry timestamps, `fps` is their usual rate."""
+        found = detector.detect(detector.shots(frames, fps))
+        return self.run((detections, glimpse(shot, fps)) for shot, detections in found)
+
     def run(self, frames: Iterable[tuple[Detections, Glimpse | None]]) -> Iterator[Tracks]:
         """One `Tracks` for each frame, in order, a few seconds of footage behind the input."""
-        for detections, glimpse in frames:
-            yield from self.update(detections, glimpse)
+        for frame in frames:
+            yield from self.update(*frame)
         yield from self.finish()
 
     def update(self, detections: Detections, glimpse: Glimpse | None = None) -> list[Tracks]:

@@ -1,0 +1,95 @@
+"""The whole of `vehdet track`, from a source to its output files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from vehdet_gpu.io.output import check_output
+from vehdet_gpu.io.overlay import TrackPainter
+from vehdet_gpu.io.tracks import ToWgs84, check_tracks_output, track_writer
+from vehdet_gpu.io.video_writer import VIDEO_SUFFIXES, VideoWriter
+from vehdet_gpu.records import Detections
+from vehdet_gpu.runs import Options, Progress, Run, Summary, no_progress
+
+from .glimpses import Glimpse, glimpse
+from .records import Tracks
+from .tracker import Tracker
+
+if TYPE_CHECKING:
+    from vehdet_gpu.sites.site import Site
+
+
+@dataclass
+class Tally:
+    """What a tracker gave."""
+
+    vehicles: int = 0
+    elsewhere: list[tuple[float, float]] = field(default_factory=list)  # seconds, of each stretch off ground 0
+    _away: bool = False
+
+    def add(self, tracks: Tracks) -> None:
+        self.vehicles += len(tracks.ended)
+        if tracks.ground:
+            self.elsewhere.append((self.elsewhere.pop()[0] if self._away else tracks.time_s, tracks.time_s))
+        self._away = bool(tracks.ground)
+
+
+class Outcome(NamedTuple):
+    summary: Summary
+    tally: Tally
+
+
+def track(
+    source: Path,
+    output: Path,
+    *,
+    video: Path | None = None,
+    site: Path | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Outcome:
+    """Write the tracks of a source to `output`, and draw them in `video`. The rest is as for `jobs.detect`."""
+    from vehdet_gpu.sites.site import load_site
+
+    chosen, place = Options(**options), load_site(site) if site else None
+    inputs = [source, site, *chosen.files]
+    check_tracks_output(output, inputs, bool(place and place.georeferenced))
+    if video:
+        check_output(video, VIDEO_SUFFIXES, inputs)
+    tracker, tally, painter = Tracker(place), Tally(), TrackPainter()
+    with Run(source, chosen, progress) as run, ExitStack() as stack:
+        overlay = stack.enter_context(VideoWriter(video, run.footage.fps)) if video else None
+        write = stack.enter_context(track_writer(output, mapping(place)))
+        pictures = stack.enter_context(closing(run.footage.colour_frames()))
+        for tracks in tracker.run(sights(run)):
+            write(tracks)
+            tally.add(tracks)
+            if overlay:
+                overlay.write(painter.draw(next(pictures).pixels, tracks), tracks.time_s)
+    return Outcome(run.summary, tally)
+
+
+def sights(run: Run) -> Iterator[tuple[Detections, Glimpse | None]]:
+    """What a tracker takes."""
+    return ((detections, glimpse(shot, run.footage.fps)) for shot, detections in run)
+
+
+def mapping(site: "Site | None") -> ToWgs84 | None:
+    """From metres on a site's ground to the Earth, if it has the control points."""
+    if site and site.georeferenced and (gsd := site.gsd):
+        return lambda metres: site.to_wgs84(metres / gsd)
+    return None
+
+
+def write_tracks(
+    frames: Iterable[tuple[Detections, Glimpse | None]], output: Path, site: "Site | None" = None
+) -> Tally:
+    """Track detections that were made elsewhere, with their glimpses."""
+    tally = Tally()
+    with track_writer(output, mapping(site)) as write:
+        for tracks in Tracker(site).run(frames):
+            write(tracks)
+            tally.add(tracks)
+    return tally
