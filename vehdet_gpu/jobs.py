@@ -6,7 +6,8 @@ from typing import Any
 
 from vehdet_gpu.io.output import check_output
 from vehdet_gpu.io.overlay import draw
-from vehdet_gpu.io.tables import TABLE_SUFFIXES, table_writer
+from vehdet_gpu.io.rows import check_table
+from vehdet_gpu.io.tables import table_writer
 from vehdet_gpu.io.video_writer import VIDEO_SUFFIXES, VideoWriter
 from vehdet_gpu.runs import Options, Progress, Run, Summary, no_progress
 
@@ -22,7 +23,7 @@ def detect(
     read, and `Summary.damage` says what happened.
     """
     chosen = Options(**options)
-    check_output(output, TABLE_SUFFIXES, [source, *chosen.files])
+    check_table(output, [source, *chosen.files])
     if video:
         check_output(video, VIDEO_SUFFIXES, [source, *chosen.files])
     with Run(source, chosen, progress) as run, ExitStack() as stack:

@@ -36,6 +36,7 @@ class Options:
     device: int = 0
     nvdec: bool = False
     threads: int | None = None
+    batch_size: int | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -46,7 +47,7 @@ class Options:
         from vehdet_gpu.detector import Detector  # slow to import, so bad input is refused first
 
         detector = Detector(
-            self.gsd, self.backend, self.preset, self.model, None, self.threads, self.device, self.settings
+            self.gsd, self.backend, self.preset, self.model, self.batch_size, self.threads, self.device, self.settings
         )
         if self.nvdec and detector.backend.name != "cuda":
             raise VehdetError("--nvdec needs the cuda backend: see 'vehdet doctor'")
@@ -65,6 +66,8 @@ class Summary:
     unregistered: list[tuple[int, int]] = field(default_factory=list)  # first and last frame of each stretch
     unused_telemetry: Path | None = None  # a flight record that was there but gave no scale
     damage: str | None = None  # why not all of the footage could be read; the outputs hold the rest
+    dropped: int = 0  # frames of a live stream that there was no time for
+    gaps: int = 0  # in a live stream
 
     def add(self, detections: Detections) -> None:
         self.frames += 1
@@ -90,7 +93,8 @@ class Run:
         self._record, self._telemetry = (None, None) if options.gsd else _flight_record(source, footage, options.fps)
         self.detector = detector or options.detector()
         self.summary = Summary(self.detector.backend.name)
-        self._frames = _Readable(footage, self.summary, options.device if options.nvdec else None)
+        self.nvdec_device = options.device if options.nvdec else None
+        self._frames = _Readable(footage, self.summary, self.nvdec_device)
         self._progress, self._started = progress, time.perf_counter()
 
     def __enter__(self) -> Self:

@@ -1,25 +1,28 @@
 """`vehdet detect`."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vehdet_gpu.cli import options
 from vehdet_gpu.cli.progress import progress_bar
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.addresses import is_address
 
 if TYPE_CHECKING:
     from vehdet_gpu.jobs import Summary
 
 SCALE_SOURCES = {"given": "as given", "telemetry": "from the telemetry", "vehicles": "from the size of the vehicles"}
 MAX_STRETCHES_SHOWN = 10
+FORMATS = ".csv, .parquet, .jsonl, or - for JSON Lines on standard output. Without it: detections.csv, or - if live."
 
 
 def detect(
-    source: Annotated[Path, typer.Argument(help="A video file or a folder of frames.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The table to write.")] = Path("detections.csv"),
+    source: options.Source,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help=FORMATS)] = None,
     video: Annotated[Path | None, typer.Option(metavar="MP4", help="Also write the footage with boxes drawn.")] = None,
     gsd: options.Gsd = None,
     fps: options.Fps = None,
@@ -29,28 +32,52 @@ def detect(
     settings: options.Settings = None,
     device: options.Device = 0,
     nvdec: options.Nvdec = False,
+    duration: options.Duration = None,
+    wait: options.Wait = 60,
 ) -> None:
     """Find the moving vehicles in every frame."""
+    chosen: dict[str, Any] = {"gsd": gsd, "fps": fps, "backend": backend.value, "preset": preset.value}
+    chosen |= {"model": model, "settings": settings, "device": device, "nvdec": nvdec}
+    if is_live(source, video, duration):
+        return watch(source, output, duration_s=duration, wait_s=wait, **chosen)
+
     from vehdet_gpu import jobs
 
-    with progress_bar("Detecting") as progress:
-        summary = jobs.detect(
-            source,
-            output,
-            video=video,
-            gsd=gsd,
-            fps=fps,
-            backend=backend.value,
-            preset=preset.value,
-            model=model,
-            settings=settings,
-            device=device,
-            nvdec=nvdec,
-            progress=progress,
-        )
-    print(*describe(summary), f"Wrote {output}" + (f" and {video}" if video else ""), sep="\n")
+    output = output or Path("detections.csv")
+    with progress_bar("Detecting", output) as progress:
+        summary = jobs.detect(Path(source), output, video=video, progress=progress, **chosen)
+    conclude(summary, output, video)
+
+
+def is_live(source: str, video: Path | None, duration: float | None) -> bool:
+    """Also refuses the options that are for the other kind of source."""
+    live = is_address(source)
+    if live and video:
+        raise VehdetError("--video is for files: leave it out for a stream")
+    if not live and duration is not None:
+        raise VehdetError("--duration is for streams: leave it out for a file")
+    return live
+
+
+def watch(address: str, output: Path | None, **chosen: Any) -> None:
+    from vehdet_gpu import live
+
+    output = output or Path("-")
+    with progress_bar("Watching", output) as progress:
+        summary = live.watch(address, output, progress=progress, **chosen)
+    conclude(
+        summary, output, None, f"{summary.dropped:,} frames dropped to keep up; gaps in the stream: {summary.gaps}"
+    )
+
+
+def conclude(summary: "Summary", output: Path, video: Path | None, *more: str) -> None:
+    """Print the summary, where it cannot mix with the rows, and fail if not all of the source was read."""
+    piped = str(output) == "-"
+    files = [str(path) for path in (None if piped else output, video) if path]
+    wrote = [f"Wrote {' and '.join(files)}"] if files else []
+    print(*describe(summary), *more, *wrote, sep="\n", file=sys.stderr if piped else sys.stdout)
     if summary.damage:
-        raise VehdetError(f"{summary.damage}; {output} covers what could be read")
+        raise VehdetError(f"{summary.damage}; {'the output' if piped else output} covers what could be read")
 
 
 def describe(summary: "Summary") -> Iterator[str]:
@@ -62,7 +89,7 @@ def describe(summary: "Summary") -> Iterator[str]:
     for source, (low, high) in summary.scales.items():
         yield f"Scale: {_span(f'{low:.3g}', f'{high:.3g}')} m per pixel, {SCALE_SOURCES[source]}"
     if summary.unused_telemetry:
-        yield f"{summary.unused_telemetry} was not used: it gives no height that fits a downward view of these vehicles"
+        yield f"{summary.unused_telemetry} was not used: no UTF-8 record in it has a height that fits these vehicles"
     if stretches := [_span(*stretch) for stretch in summary.unregistered]:
         shown, rest = ", ".join(stretches[:MAX_STRETCHES_SHOWN]), stretches[MAX_STRETCHES_SHOWN:]
         more = f" and {len(rest)} more stretches" if rest else ""

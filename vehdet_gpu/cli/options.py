@@ -25,6 +25,9 @@ Model = Annotated[Path | None, typer.Option(metavar="FILE", help="A model from '
 Settings = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings from 'vehdet tune'.")]
 Device = Annotated[int, typer.Option(min=0, metavar="N", help="Which GPU the cuda backend uses.")]
 Nvdec = Annotated[bool, typer.Option("--nvdec", help="Decode on that GPU too, where it can.")]
+Source = Annotated[str, typer.Argument(help="A video file, a folder of frames, or an rtsp:// or udp:// address.")]
+Duration = Annotated[float | None, typer.Option(metavar="S", help="Stop after this many seconds of a stream.")]
+Wait = Annotated[float, typer.Option(metavar="S", help="Give up on a stream after this many seconds without a frame.")]
 Gsd = Annotated[
     float | None,
     typer.Option(metavar="M", help="Metres per pixel. Without it: from DJI telemetry, or the size of the vehicles."),

@@ -3,11 +3,18 @@
 import re
 from pathlib import Path
 
+from vehdet_gpu.errors import VehdetError
+
 _ADDRESS = re.compile(r"([a-z][a-z0-9+]+):/+(.*)", re.I | re.S)  # `Path` leaves one slash of the two
 
 
 def is_address(source: Path | str) -> bool:
     return bool(_ADDRESS.fullmatch(str(source).strip().replace("\\", "/")))
+
+
+def refuse_address(source: Path) -> None:
+    if is_address(source):
+        raise VehdetError(f"{without_secrets(str(source))} is a stream, which only 'detect' and 'track' can read")
 
 
 def without_secrets(address: str) -> str:

@@ -1,6 +1,7 @@
 """The flight record that DJI drones save beside a video as subtitles, and the scale that follows from it."""
 
 import math
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,13 +52,17 @@ class Telemetry:
         return height_m / math.cos(math.radians(tilt_deg)) / focal_px
 
 
-def read_telemetry(video: Path) -> Telemetry | None:
+def telemetry_file(video: Path) -> Path | None:
     """The `.SRT` file of the same name as `video`, in any letter case, or None if there is none."""
     name = f"{video.stem}.srt".casefold()
-    files = [path for path in video.parent.iterdir() if path.name.casefold() == name and path.is_file()]
-    if not files:
+    with os.scandir(video.parent) as entries:
+        files = [video.with_name(entry.name) for entry in entries if entry.name.casefold() == name and entry.is_file()]
+    return min(files, key=lambda file: (file.stem != video.stem, file), default=None)
+
+
+def read_telemetry(video: Path) -> Telemetry | None:
+    if not (path := telemetry_file(video)):
         return None
-    path = min(files, key=lambda file: (file.stem != video.stem, file))
     parts = _CUE.split(path.read_text(encoding="utf-8-sig", errors="replace").lower())
     records = [
         (int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", ".")), *_values(text))

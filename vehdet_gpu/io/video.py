@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.addresses import is_address, without_secrets
+from vehdet_gpu.io.addresses import refuse_address
 from vehdet_gpu.io.frame_folder import FrameFolder
 from vehdet_gpu.io.video_file import VideoFile
 from vehdet_gpu.io.video_writer import VideoWriter
@@ -45,8 +45,7 @@ def open_footage(path: Path | str, fps: float | None = None) -> Footage:
     path = Path(path)
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
         raise VehdetError(f"--fps must be between {MIN_FPS} and {MAX_FPS} frames a second, not {fps:g}")
-    if is_address(path):
-        raise VehdetError(f"{without_secrets(str(path))} is a stream, which only 'detect' and 'track' can read")
+    refuse_address(path)
     if not path.exists():
         raise VehdetError(f"{path} does not exist")
     return FrameFolder(path, fps) if path.is_dir() else VideoFile(path, fps)
