@@ -24,6 +24,15 @@ def judge(clip: Clip, truth: Truth, preset: str = "default") -> Evaluation:
     return evaluate(Detector(clip.gsd, preset=preset).run(clip.frames, clip.fps), truth)
 
 
+def thinned(clip: Clip, truth: Truth, step: int) -> tuple[Clip, Truth]:
+    """Every `step`th frame."""
+    kept, frames = truth.frame % step == 0, clip.frames[::step]
+    columns = {name: value[kept] for name, value in vars(truth).items() if isinstance(value, np.ndarray)}
+    slower = truth.clip.model_copy(update={"fps": clip.fps / step, "frames": len(frames)})
+    truth = replace(replace(truth, **columns), frame=truth.frame[kept] // step, clip=slower)
+    return clip._replace(frames=frames, fps=clip.fps / step), truth
+
+
 def variants(clip: Clip, truth: Truth) -> Iterator[tuple[Clip, Truth]]:
     """Mirrored, turned by 90 degrees, at half the frame rate, and through x264 at CRF 32."""
     (left, top, right, bottom), (height, width) = truth.bounds.T, clip.frames.shape[1:]
@@ -34,10 +43,7 @@ def variants(clip: Clip, truth: Truth) -> Iterator[tuple[Clip, Truth]]:
     turned = replace(truth, bounds=mirrored[:, [1, 0, 3, 2]], clip=upright)
     yield clip._replace(frames=np.rot90(clip.frames, axes=(1, 2))), turned
 
-    even, frames = truth.frame % 2 == 0, clip.frames[::2]
-    slower = truth.clip.model_copy(update={"fps": clip.fps / 2, "frames": len(frames)})
-    halved = Truth(truth.frame[even] // 2, truth.bounds[even], truth.state[even], slower)
-    yield clip._replace(frames=frames, fps=clip.fps / 2), halved
+    yield thinned(clip, truth, 2)
 
     with TemporaryDirectory() as folder:
         frames = decode(encode(Path(folder) / "clip.mp4", clip.frames, clip.fps, crf="32", threads="1"))
