@@ -181,6 +181,13 @@ def test_a_decoders_surface_reads_as_the_software_decoders_frame(card, transpose
     assert np.array_equal(levels[0], shown)
 
 
+def test_the_scale_is_found_on_the_card_as_on_the_host(card):
+    import cupy
+
+    frames = sample_frames(6, (125, 131), 6)
+    assert rows(detector(gsd=None).run(map(cupy.asarray, frames), 6)) == on_cpu(frames, 6, gsd=None)
+
+
 def test_auto_takes_a_card_that_passes_the_self_check(card):
     assert Detector(SAMPLE_GSD).backend.name == "cuda"
 

@@ -6,6 +6,7 @@ import math
 import operator
 import weakref
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -211,6 +212,11 @@ def from_dlpack(array):
     capsule = array.__dlpack__(stream=stream.ptr or 1)
     stream.wait_event(capsule.ready)
     return capsule.array.view()
+
+
+def get_default_memory_pool():
+    """The stand-in frees memory at once, so its pool is always empty."""
+    return SimpleNamespace(free_all_blocks=lambda: None)
 
 
 def empty_pinned(shape, dtype=float):

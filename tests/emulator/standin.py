@@ -16,7 +16,7 @@ from .gpu import ORDERS, Gpu
 CONTENTS = {
     "cupy": [
         *(kernel.RawModule, arrays.ndarray, arrays.empty, arrays.zeros),
-        *(arrays.asarray, arrays.ascontiguousarray, arrays.from_dlpack),
+        *(arrays.asarray, arrays.ascontiguousarray, arrays.from_dlpack, arrays.get_default_memory_pool),
     ],
     "cupy.cuda": [
         *(devices.Device, streams.Stream, streams.Event, streams.Graph),

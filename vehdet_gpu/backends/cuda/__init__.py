@@ -14,7 +14,7 @@ from ...pictures import on_gpu, to_grey
 from ...schedule import Step
 from ..base import Chain, Patient
 from .frames import device_frame
-from .pipeline import LANES, Format, Lane, Past, Pipeline, Sizes
+from .pipeline import LANES, Card, Format, Lane, Past, Pipeline, Sizes
 
 MAX_BATCH, BATCH_PIXELS = 64, 64 << 20
 MEMORY_SHARE = 0.5  # of what is free, for a batch whose size was not given
@@ -36,7 +36,7 @@ class CudaBackend:
 
         self.batch_size, self.device = batch_size, cupy.cuda.Device(device)
         with self.device:
-            self.kernels = load_kernels()
+            self._card = Card(load_kernels(), cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True))
         self.spare: deque[Pipeline] = deque(maxlen=SPARE_PIPELINES)  # from finished runs, so the next starts warm
 
     def accept(self, pixels: Any) -> Any:
@@ -118,7 +118,7 @@ class CudaBackend:
         sizes = replace(sizes, reach=reach, batch=batch_size or self._batch_that_fits(form, sizes))
         while True:
             try:
-                return Pipeline(self.kernels, chain, form, sizes)
+                return Pipeline(self._card, chain, form, sizes)
             except cupy.cuda.memory.OutOfMemoryError:
                 if sizes.batch == 1 and not self.spare:
                     height, width = form.shape
@@ -127,8 +127,10 @@ class CudaBackend:
             self.spare.clear()
 
     def _batch_that_fits(self, form: Format, sizes: Sizes) -> int:
+        import cupy
+
+        cupy.get_default_memory_pool().free_all_blocks()  # or what earlier runs gave back would count as taken
         pixels, cells = math.prod(form.shape), sizes.capacities["patches"] * CHANNELS * CELLS_H * CELLS_W
         frame_bytes = LANES * pixels + 6 * math.prod(form.reduced) + cells * 5 // 4
-        return max(
-            1, min(sizes.batch, BATCH_PIXELS // pixels, int(self.device.mem_info[0] * MEMORY_SHARE) // frame_bytes)
-        )
+        affordable = int(self.device.mem_info[0] * MEMORY_SHARE) // frame_bytes
+        return max(1, min(sizes.batch, BATCH_PIXELS // pixels, affordable))

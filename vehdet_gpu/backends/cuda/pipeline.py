@@ -23,6 +23,14 @@ LANES = 2  # one batch is copied while the other runs
 COPY_BYTES, COPY_THREADS = 2 << 20, 4  # a thread for this much of a frame: one core cannot fill the bus
 
 
+class Card(NamedTuple):
+    """What all pipelines share. CuPy reuses freed memory only on the stream that it was allocated on."""
+
+    kernels: dict[str, Any]
+    compute: Any
+    copy: Any
+
+
 class Format(NamedTuple):
     """What the frames of a batch must share."""
 
@@ -89,12 +97,12 @@ class Lane:
 class Pipeline:
     """Make and use it with its device current."""
 
-    def __init__(self, kernels: dict[str, Any], chain: Chain, form: Format, sizes: Sizes) -> None:
+    def __init__(self, card: Card, chain: Chain, form: Format, sizes: Sizes) -> None:
         import cupy
 
         self.chain, self.format, self.sizes, self.past = chain, form, sizes, Past({}, sizes.ring)
         self._borrowed: set[int] = set()  # addresses of the frames on the card that are not yet done with
-        self.compute, self._copy = cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True)
+        kernels, self.compute, self._copy = card
         with self.compute:
             self.stages = Stages(kernels, sizes.batch, sizes.ring + 1, form.reduced, sizes.capacities)
             self._outputs: tuple[Rows, ...] = chain(self.stages, _Work(self.past))
@@ -110,16 +118,18 @@ class Pipeline:
             self._graph = self._capture()
 
     def _capture(self) -> Any:
+        import cupy
         import nvtx
 
-        self.compute.begin_capture()
-        try:
-            for stage, launches in groupby(self.stages.plan, lambda launch: launch.stage):
-                with nvtx.annotate(stage, domain="vehdet"):
-                    for launch in launches:
-                        launch()
-        finally:
-            graph = self.compute.end_capture()
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            try:
+                for stage, launches in groupby(self.stages.plan, lambda launch: launch.stage):
+                    with nvtx.annotate(stage, domain="vehdet"):
+                        for launch in launches:
+                            launch()
+            finally:
+                graph = stream.end_capture()
         return graph
 
     def inherit(self, past: Past, step: Step) -> None:
