@@ -5,6 +5,7 @@ python -m bench.formations --fit               fit the bundled boundary again, o
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -29,21 +30,25 @@ TRAINING = {"kit_ais": 3, "minsk": 2, "songdo": 1}  # every so many pictures, si
 SCENES = 24
 
 
-def stall_runs(still: Still) -> Iterator[tuple[bool, Area, float]]:
-    """Each longest run of adjacent stalls that are all full or all empty: which, its outline, and its spacing."""
+def stall_runs(still: Still, difficult: bool) -> Iterator[tuple[bool, Area, float]]:
+    """Each longest run of adjacent stalls that are all full or all empty: which, its outline, and its spacing.
+
+    A car that is labelled difficult, being cut off, fills its stall if `difficult`; otherwise it ends the run.
+    """
     lines = (still.path.parents[1] / "stalls" / f"{still.path.stem}.txt").read_text().splitlines()
     stalls = np.array([line.split()[:8] for line in lines], np.float32).reshape(-1, 4, 2)
     centres = stalls.mean(1) @ (1, 1j)
     # Slanted stalls were outlined with upright boxes, which overlap: a car belongs to the nearest only.
-    full = np.zeros(len(stalls), bool)
-    for car in still.boxes[:, :2] if len(stalls) else ():
+    full: list[bool | None] = [False] * len(stalls)
+    for car, usable in zip(still.boxes[:, :2], still.usable, strict=True) if len(stalls) else ():
         nearest = abs(centres - car @ (1, 1j)).argmin()
-        full[nearest] |= cv2.pointPolygonTest(stalls[nearest], tuple(car), False) > 0
+        if cv2.pointPolygonTest(stalls[nearest], tuple(car), False) > 0:
+            full[nearest] = True if usable or difficult else None
     for line in _stall_lines(centres * still.gsd):
         for state, group in groupby(line, full.__getitem__):
-            if len(run := list(group)) >= MIN_RUN:
+            if len(run := list(group)) >= MIN_RUN and state is not None:
                 outline = Area(name="run", points=cv2.convexHull(stalls[run].reshape(-1, 2))[:, 0].tolist())
-                yield bool(state), outline, abs(centres[run[-1]] - centres[run[0]]) * still.gsd / (len(run) - 1)
+                yield state, outline, abs(centres[run[-1]] - centres[run[0]]) * still.gsd / (len(run) - 1)
 
 
 def _stall_lines(centres: np.ndarray) -> Iterator[list[int]]:
@@ -70,19 +75,23 @@ def _stall_lines(centres: np.ndarray) -> Iterator[list[int]]:
 
 
 def measure(method: str) -> None:
-    counter, wrong, spacing_errors = Counter(CountSettings(method)), {True: [], False: []}, []  # type: ignore[var-annotated]
+    counter, spacing_errors = Counter(CountSettings(method)), []
+    wrong: dict[tuple[bool, bool], list[bool]] = defaultdict(list)
     for still in read_stills(STILLS / "car_parks"):
-        runs = list(stall_runs(still))
+        runs = [(difficult, *run) for difficult in (False, True) for run in stall_runs(still, difficult)]
         boxes = counter.find(still.grey(), still.gsd).boxes if runs else np.zeros((0, 5))
-        for full, outline, spacing_m in runs:
+        for difficult, full, outline, spacing_m in runs:
             found = find_formations(boxes[outline.contains(boxes[:, :2])], still.gsd)
-            wrong[full].append(bool(found) != full)
-            spacing_errors += [abs(found[0].spacing_m - spacing_m)] if found and full else []
+            wrong[full, difficult].append(bool(found) != full)
+            spacing_errors += [abs(found[0].spacing_m - spacing_m)] if found and full and not difficult else []
     targets = Targets()
     table(f"Runs of {MIN_RUN} or more stalls, by {method}", "runs", "number", "wrong", "share")
-    for full, name in ((False, "empty (false alarms)"), (True, "full (misses)")):
-        row(name, len(wrong[full]), sum(wrong[full]), targets.at_most(np.mean(wrong[full]), MAX_ERRORS))
-    print(f"\nMedian error of the spacing: {np.median(spacing_errors):.2f} m")
+    for name, runs_wrong in (("empty (false alarms)", wrong[False, False]), ("full (misses)", wrong[True, False])):
+        row(name, len(runs_wrong), sum(runs_wrong), targets.at_most(np.mean(runs_wrong), MAX_ERRORS))
+    with_cut = wrong[True, True]
+    row("full, cars that are cut off included", len(with_cut), sum(with_cut), f"{np.mean(with_cut):.3f}")
+    if spacing_errors:
+        print(f"\nMedian error of the spacing: {np.median(spacing_errors):.2f} m")
     targets.finish()
 
 

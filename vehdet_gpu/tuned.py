@@ -34,8 +34,7 @@ class Tuned(Part):
     def video(self, settings: Settings, model: Model) -> tuple[Settings, Model]:
         if self.detector != "video":
             raise VehdetError(f"these settings were tuned on stills, for --method {self.detector}: tune on a clip")
-        if self.model not in (None, fingerprint(model)):
-            raise VehdetError("these settings were tuned for another model: give the same --preset and --model")
+        self.check_model(model)
         values = dict(self.parameters)
         window = replace(model.window, threshold=values.pop(THRESHOLD, model.window.threshold))
         return with_values(settings, values), replace(model, window=window)
@@ -44,7 +43,13 @@ class Tuned(Part):
         """The settings of `vehdet count` with these values."""
         if self.detector == "video":
             raise VehdetError("these settings were tuned on a clip: for stills, tune on labelled pictures")
+        if self.detector != settings.method:
+            raise VehdetError(f"these settings were tuned for --method {self.detector}")
         return with_values(settings, self.parameters)
+
+    def check_model(self, model: Model | None) -> None:
+        if model and self.model not in (None, fingerprint(model)):
+            raise VehdetError("these settings were tuned for another model: use that one, or run 'vehdet tune' again")
 
     def save(self, path: Path) -> None:
         with whole_file(path) as partial:

@@ -70,7 +70,7 @@ def fit_boundary(measures: np.ndarray, present: np.ndarray, costs: Costs) -> Bou
         v = np.array([ahead, ahead, np.log(1 + 1.4 * ahead), np.log(1 + 1.4 * ahead), 0])
         for softness in SOFTNESS:
             simplex = np.vstack([v, v + 0.3 * np.eye(5)])
-            bounds = [(-2, 4), (-2, 4), (-1, 3), (-1, 3), (-0.7, 0.7)]
+            bounds = [(-2, 4), (-2, 4), (-1, 1.8), (-1, 1.8), (-0.7, 0.7)]
             v = minimize(risk, v, (softness,), "Nelder-Mead", bounds=bounds, options={"initial_simplex": simplex}).x
         fits.append(v)
     return ellipse(min(fits, key=lambda v: risk(v, SOFTNESS[-1])))

@@ -18,6 +18,20 @@ TRIED: dict[str, dict[str, tuple[float, ...]]] = {
         "duplicate": (0.05, 0.15, 0.25, 0.4),
         "berth_m": (0.0, 0.45, 0.9, 1.5),
     },
-    "boosted": {},
-    "hough": {},
+    "boosted": {
+        "orientations": (6, 8, 12, 18),
+        "duplicate": (0.1, 0.25, 0.4, 0.6),
+        "length_m": (3.7, 4.1, 4.5, 5.0, 5.6),
+        "width_m": (1.5, 1.65, 1.8, 2.0, 2.2),
+    },
+    "hough": {
+        "canny_mask": (3, 5, 7),
+        "canny_low": (50.0, 100.0, 200.0, 400.0),
+        "canny_high": (200.0, 400.0, 800.0, 1600.0),
+        "tolerance_m": (0.0, 0.15, 0.3),
+        "orientations": (6, 12, 18, 24),
+        "duplicate": (0.1, 0.25, 0.4, 0.6),
+        "length_m": (3.7, 4.1, 4.5, 5.0, 5.6),
+        "width_m": (1.5, 1.65, 1.8, 2.0, 2.2),
+    },
 }
