@@ -48,7 +48,8 @@ def watch(
     """
     from vehdet_gpu.sites.site import load_site
 
-    chosen, stream = Options(**{"batch_size": BATCH} | options), Stream(address, duration_s, wait_s)
+    options.setdefault("batch_size", BATCH)
+    chosen, stream = Options(**options), Stream(address, duration_s, wait_s)
     if chosen.fps is not None or chosen.nvdec:
         raise VehdetError("--fps and --nvdec are for files: leave them out for a stream")
     if output != STANDARD_OUTPUT:

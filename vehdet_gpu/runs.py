@@ -68,6 +68,7 @@ class Summary:
     damage: str | None = None  # why not all of the footage could be read; the outputs hold the rest
     dropped: int = 0  # frames of a live stream that there was no time for
     gaps: int = 0  # in a live stream
+    segments: int = 1  # that a batch searched apart
 
     def add(self, detections: Detections) -> None:
         self.frames += 1

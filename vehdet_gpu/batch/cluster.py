@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from vehdet_gpu.errors import VehdetError
 
 from .steps import perform
-from .workers import ATTEMPTS, CORES_PER_WORKER, Workers
+from .workers import ATTEMPTS, CORES_PER_WORKER, Workers, machine_options
 
 CONNECT_S = 10
 
@@ -38,7 +38,7 @@ def ray_workers(address: str, backend: str) -> Iterator[Workers]:
             raise VehdetError(f"the Ray cluster at {address} has no GPU")
         cores = [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]
         share = 1 if gpus else min([CORES_PER_WORKER, *cores])
-        machine = {"threads": share, "backend": "cpu" if backend == "auto" and not gpus else backend}
+        machine = machine_options(backend, gpus, share)
         # Without max_calls, Ray would start a new process for each step that uses a GPU.
         remote = ray.remote(num_cpus=share, num_gpus=min(gpus, 1), max_calls=0, max_retries=ATTEMPTS)(perform).remote
         size = gpus or max(sum(count // share for count in cores), 1)

@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -32,6 +33,7 @@ class Result(NamedTuple):
     status: Literal["done", "skipped", "failed"]  # skipped: an earlier run's result is still good
     frames: int = 0
     problem: str | None = None  # why it failed, or why its result covers only part of it
+    segments: int = 1
 
 
 @dataclass
@@ -70,7 +72,7 @@ def batch(
 
     def tell(key: str, status: Any) -> None:
         entry = ledger.entries[key]
-        facts = entry.get("frames", 0), entry.get("problem")
+        facts = (0, entry["failure"], 0) if status == "failed" else (entry[name] for name in Result._fields[3:])
         report.results.append(Result(Path(entry["source"]), folder / entry["name"], status, *facts))
         finished(report.results[-1])
 
@@ -79,10 +81,12 @@ def batch(
             try:
                 made_from = digest(fingerprint, recipe.stamp(source))
             except OSError as error:
-                ledger.record(key, problem=f"{error.filename}: {error.strerror}")
+                ledger.record_failure(key, f"{error.filename}: {error.strerror}")
                 tell(key, "failed")
                 continue
             if _is_good(ledger.entries[key], made_from, folder):
+                ledger.record_failure(key, None)
+                shutil.rmtree(folder / STATE / key, ignore_errors=True)
                 tell(key, "skipped")
             else:
                 keys[Task(source, folder / STATE / key / made_from, recipe, fingerprint)] = key
@@ -119,7 +123,10 @@ def _is_good(entry: dict[str, Any], made_from: str, folder: Path) -> bool:
 def _settle(ledger: Ledger, key: str, task: Task, outcome: Summary | VehdetError, folder: Path) -> str:
     """Move a finished result into place. The ledger vouches for nothing while the file may be either one."""
     if isinstance(outcome, VehdetError):
-        ledger.record(key, problem=str(outcome))
+        ledger.record_failure(key, str(outcome))
+        with suppress(OSError):  # unless it holds segments, which serve the next attempt
+            task.folder.rmdir()
+            task.folder.parent.rmdir()
         return "failed"
     output = folder / ledger.entries[key]["name"]
     ledger.record(key)
@@ -128,7 +135,8 @@ def _settle(ledger: Ledger, key: str, task: Task, outcome: Summary | VehdetError
         size = task.result.replace(output).stat().st_size
     except OSError as error:
         return _settle(ledger, key, task, VehdetError(f"cannot write {output}: {error.strerror}"), folder)
-    ledger.record(key, made_from=task.folder.name, bytes=size, frames=outcome.frames, problem=outcome.damage)
+    facts = {"frames": outcome.frames, "problem": outcome.damage, "segments": outcome.segments}
+    ledger.record(key, made_from=task.folder.name, bytes=size, **facts)
     shutil.rmtree(task.folder.parent, ignore_errors=True)
     return "done"
 
@@ -137,12 +145,13 @@ def _write_index(ledger: Ledger, folder: Path) -> None:
     results = [
         {
             "source": entry["source"],
-            "output": entry["name"] if "made_from" in entry else None,
-            "frames": entry.get("frames", 0),
-            "problem": entry.get("problem"),
+            "output": entry["name"] if "made_from" in entry and not entry.get("failure") else None,
+            "problem": entry.get("failure") or entry.get("problem"),
         }
         for entry in sorted(ledger.entries.values(), key=lambda entry: entry["name"])
     ]
-    with whole_file(folder / INDEX) as partial:
-        index = {"format": "vehdet-batch", "version": VERSION, "results": results}
+    index = {"format": "vehdet-batch", "version": VERSION, "results": results}
+    draft = folder / STATE / INDEX  # where a kill leaves nothing in sight
+    with whole_file(draft) as partial:
         partial.write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
+    draft.replace(folder / INDEX)

@@ -88,8 +88,8 @@ def search(run: Run, plan: Plan, number: int, glimpses: bool) -> Iterator[Any]:
             head.see(frame)
             tail.see(frame)
             if frame.time_s < end_s:
-                _, *scale = plan.scales[bisect_right(plan.scales, frame.time_s, key=lambda scale: scale[0]) - 1]
-                yield Shot(index, run.detector.backend.accept(frame.pixels), frame.time_s, *scale, area=plan.area)
+                _, gsd, source = plan.scales[bisect_right(plan.scales, frame.time_s, key=lambda scale: scale[0]) - 1]
+                yield Shot(index, run.detector.backend.accept(frame.pixels), frame.time_s, gsd, source, area=plan.area)
 
     with closing(run.footage.frames_between(head.start_s, end_s, run.nvdec_device)) as frames:
         for shot, detections in run.detector.detect(shots(frames)):

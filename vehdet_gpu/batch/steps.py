@@ -108,6 +108,7 @@ def join(run: Run, task: Task) -> Summary:
             yield sight
 
     _write(sights(), task)
+    run.summary.segments = plan.segments
     return run.summary
 
 

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
@@ -12,7 +12,7 @@ from functools import partial
 from importlib.util import find_spec
 from itertools import count
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from vehdet_gpu.backends.host import usable_cores
 from vehdet_gpu.errors import VehdetError
@@ -24,13 +24,14 @@ WORKERS_PER_GPU = 2  # so that one decodes while the other opens its next file
 ATTEMPTS = 3
 
 
-class Submit(Protocol):
-    def __call__(self, step: Step, task: Task, /, *arguments: Any) -> Future: ...
-
-
 class Workers(NamedTuple):
-    submit: Submit
+    submit: Callable[..., Future]  # takes a step, its task and its further arguments
     size: int  # how many steps run at once
+
+
+def machine_options(backend: str, gpus: int, threads: int) -> dict[str, Any]:
+    """Where there is no GPU, each worker need not find that out again."""
+    return {"backend": "cpu" if backend == "auto" and not gpus else backend, "threads": threads}
 
 
 @contextmanager
@@ -38,10 +39,7 @@ def local_workers(backend: str, size: int | None) -> Iterator[Workers]:
     gpus, cores = _gpus() if backend in ("auto", "cuda") else 0, usable_cores()
     size = size or (WORKERS_PER_GPU * gpus if gpus else max(cores // CORES_PER_WORKER, min(cores, 2)))
     # Twice their share of threads keeps the cores busy while a neighbour is between files, or has none left.
-    machine = {
-        "backend": "cpu" if backend == "auto" and not gpus else backend,
-        "threads": min(2 * cores // size, cores) or 1,
-    }
+    machine = machine_options(backend, gpus, min(2 * cores // size, cores) or 1)
     context, numbers, mine = multiprocessing.get_context("spawn"), count(), threading.local()
     lifeline, held = context.Pipe(duplex=False)
     start = partial(ProcessPoolExecutor, 1, context, _attend, (lifeline,))
@@ -63,7 +61,7 @@ def local_workers(backend: str, size: int | None) -> Iterator[Workers]:
 
     threads = ThreadPoolExecutor(size)
     try:
-        yield Workers(partial(threads.submit, call), size)
+        yield Workers(lambda *arguments: threads.submit(call, *arguments), size)
     finally:
         held.close()
         threads.shutdown(cancel_futures=True)

@@ -30,7 +30,7 @@ def batch(
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, max=1024, metavar="N", help="Local processes. Without it: enough for the machine."),
+        typer.Option(min=1, max=1024, metavar="N", help="Local processes, for a lighter load."),
     ] = None,
     segment: Annotated[float, typer.Option(metavar="S", help="Split long videos into about this many seconds.")] = 120,
     gsd: options.Gsd = None,
@@ -76,7 +76,8 @@ def batch(
 
 def _show(result: "Result") -> None:
     if result.status == "failed":
-        print(_printable(f"failed   {result.source}: {(result.problem or '').removeprefix(f'{result.source}: ')}"))
+        named = result.problem if str(result.source) in str(result.problem) else f"{result.source}: {result.problem}"
+        print(_printable(f"failed   {named}"), flush=True)
     elif result.status == "done" or result.problem:
         problem = f" ({result.problem})" if result.problem else ""
         print(_printable(f"{result.status:<9}{result.source} -> {result.output}{problem}"), flush=True)

@@ -65,9 +65,7 @@ def watch(address: str, output: Path | None, **chosen: Any) -> None:
     output = output or Path("-")
     with progress_bar("Watching", output) as progress:
         summary = live.watch(address, output, progress=progress, **chosen)
-    conclude(
-        summary, output, None, f"{summary.dropped:,} frames dropped to keep up; gaps in the stream: {summary.gaps}"
-    )
+    conclude(summary, output, None, f"{summary.dropped:,} frames dropped to keep up; gaps: {summary.gaps}")
 
 
 def conclude(summary: "Summary", output: Path, video: Path | None, *more: str) -> None:

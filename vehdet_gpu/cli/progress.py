@@ -9,17 +9,15 @@ from contextlib import contextmanager
 def progress_bar(label: str, output: object = None) -> Iterator[Callable[[int, int], None]]:
     """A function of the steps done and their total (0 if unknown). It draws on stderr, if that is a terminal.
 
-    There is no bar if the `output` is "-": Rich would send the rows to the terminal too.
+    There is no bar if the `output` is "-": rows that scroll past would tear it.
     """
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     console = Console(stderr=True)
     columns = label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    hidden = not console.is_terminal or str(output) == "-"
-    with Progress(
-        *columns, console=console, transient=True, disable=hidden, redirect_stdout=sys.stdout.isatty()
-    ) as bar:
+    hidden, above = not console.is_terminal or str(output) == "-", sys.stdout.isatty()
+    with Progress(*columns, console=console, transient=True, disable=hidden, redirect_stdout=above) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=max(done, total) if total else None)
 
