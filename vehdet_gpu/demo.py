@@ -1,8 +1,6 @@
 """The whole chain, run on a rendered video and scored against its truth."""
 
-import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,75 +8,64 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vehdet_gpu import jobs
-from vehdet_gpu.detector import Detector
-from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.evaluation import WARM_UP_S, Evaluation, evaluate
-from vehdet_gpu.io.output import check_output, whole_file
-from vehdet_gpu.io.tables import read_results
+from vehdet_gpu.io.claims import claimed
+from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.io.overlay import TrackPainter
+from vehdet_gpu.io.results import read_any
+from vehdet_gpu.io.tables import table_writer
 from vehdet_gpu.io.truth import Truth
-from vehdet_gpu.io.video import open_footage
+from vehdet_gpu.io.video import VideoWriter, open_footage
+from vehdet_gpu.runs import Options, Progress, Summary, no_progress
 from vehdet_gpu.scene import Scene
+from vehdet_gpu.survey import job as survey
+from vehdet_gpu.survey.figures import Figures
+from vehdet_gpu.survey.recording import Recording
+from vehdet_gpu.tracking.tracker import Tracker
 
+FPS, SECONDS = 15, 20  # long enough for the lights to change
 FILES = {
-    "picture.png": "the busiest frame, with a box round each moving vehicle found",
+    "picture.png": "the busiest frame, with each vehicle's box, trail, id and speed",
     "overlay.mp4": "the same for the whole video",
-    "detections.csv": "one row for each of those boxes",
+    "detections.csv": "the moving vehicles found in each frame",
+    survey.TRACKS: "the same vehicles followed, stopped or not",
     "video.mp4": "what the detector was given",
     "truth.csv": "where the vehicles really were",
     "clip.json": "the video's size, rate and scale",
+    "site.json": "a gate on each arm of the junction",
+    survey.REPORT: "the traffic survey, with its tables beside it: open it in a browser",
 }
-RECEIPT = ".vehdet-demo"  # the checksums of what the demo wrote, and so may replace
 
 
 class Outcome(NamedTuple):
-    summary: jobs.Summary
-    evaluation: Evaluation
+    summary: Summary
+    evaluation: Evaluation  # of the detections
+    figures: Figures
 
 
-def run(
-    scene: Scene, folder: Path, backend: str = "auto", progress: Callable[[int, int], object] = lambda done, total: None
-) -> Outcome:
-    """Leave `FILES` in the folder. `progress` counts each frame twice: once rendered and once searched."""
-    Detector(backend=backend)  # fails now, rather than after rendering, if the backend or the model cannot be had
-    count = scene.frame_count
-    with _claimed(folder):
-        scene.save(folder, lambda done, _: progress(done, 2 * count))
-        summary = jobs.detect(
-            folder / "video.mp4",
-            folder / "detections.csv",
-            video=folder / "overlay.mp4",
-            gsd=scene.gsd,
-            backend=backend,
-            progress=lambda done, _: progress(count + done, 2 * count),
-        )
-        truth = scene.truth()
+def run(scene: Scene, folder: Path, backend: str = "auto", progress: Progress = no_progress) -> Outcome:
+    """Leave `FILES` in the folder. `progress` counts each frame three times: rendered, searched and drawn on."""
+    options, count, video = Options(gsd=scene.gsd, backend=backend), scene.frame_count, folder / "video.mp4"
+    options.detector()  # fails now, rather than after rendering, if the backend or the model cannot be had
+    with claimed(folder, dict.fromkeys([*FILES, *survey.FILES]), "demo"):
+        scene.save(folder, lambda done, _: progress(done, 3 * count))
+        site, truth = scene.site(), scene.truth()
+        site.save(folder / "site.json")
+        recording = Recording([video], options, lambda done, _: progress(count + done, 3 * count))
+        frames = list(recording)
+        with table_writer(folder / "detections.csv") as write:
+            for detections, _ in frames:
+                write(detections)
+        painter = TrackPainter()
+        with VideoWriter(folder / "overlay.mp4", scene.fps) as overlay:
+            for tracks, frame in zip(Tracker(site).run(frames), open_footage(video).colour_frames(), strict=True):
+                overlay.write(painter.draw(frame.pixels, tracks), tracks.time_s)
+                progress(2 * count + tracks.frame + 1, 3 * count)
         _save_frame(folder / "overlay.mp4", _busiest_frame(truth, scene.fps), folder / "picture.png")
-    return Outcome(summary, evaluate(read_results(folder / "detections.csv"), truth))
-
-
-@contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """Refuse a folder in which a file of the user's would be replaced, and afterwards note which files are ours."""
-    if folder.exists() and not folder.is_dir():
-        raise VehdetError(f"cannot write to {folder}: it is a file, not a folder")
-    receipt, paths = folder / RECEIPT, [folder / name for name in FILES]
-    ours = receipt.read_text(encoding="ascii", errors="replace").split() if receipt.is_file() else []
-    for path in paths:
-        if path.is_symlink() or (path.exists() and not (path.is_file() and _checksum(path) in ours)):
-            raise VehdetError(f"{path} was not made by the demo and would be overwritten: give another folder with -o")
-    folder.mkdir(parents=True, exist_ok=True)
-    check_output(receipt)
-    try:
-        yield
-    finally:
-        with whole_file(receipt) as partial:
-            partial.write_text("".join(f"{_checksum(p)}  {p.name}\n" for p in paths if p.is_file()), encoding="ascii")
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        figures = survey.write_survey(frames, recording.parts, folder, site)
+    summary = recording.parts[0].summary
+    assert summary
+    return Outcome(summary, evaluate(read_any(folder / "detections.csv"), truth), figures)
 
 
 def _busiest_frame(truth: Truth, fps: float) -> int:

@@ -105,7 +105,7 @@ def _frames(results: Results, truth: Truth, min_iou: float) -> Iterator[_Frame]:
         picture = np.array([[0, 0, truth.clip.width, truth.clip.height]])
         excusable = _shared_area(bounds, picture)[:, 0] < MIN_SHARE_IN_PICTURE * _area(bounds)
 
-    numbers = _judged_frames(results, truth)
+    numbers = judged_frames(results, truth)
     for rows, labels in zip(_rows_of(numbers, results.frame), _rows_of(numbers, truth.frame), strict=True):
         state, area = truth.state[labels], _area(bounds[rows])[:, None]
         shared = _shared_area(bounds[rows], truth.bounds[labels])
@@ -117,7 +117,7 @@ def _frames(results: Results, truth: Truth, min_iou: float) -> Iterator[_Frame]:
         yield _Frame(rows, results.score[rows], excusable[rows] | ignored, labels[vehicle], moving, iou[:, vehicle])
 
 
-def _judged_frames(results: Results, truth: Truth) -> np.ndarray:
+def judged_frames(results: Results, truth: Truth) -> np.ndarray:
     """Those with any row, after the warm-up. Where the clip's length is unknown, only the labelled stretch counts."""
     numbers = np.union1d(results.frame, truth.frame)
     if truth.clip.frames:

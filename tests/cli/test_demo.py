@@ -1,11 +1,9 @@
 import json
-from functools import partial
 from pathlib import Path
 
 import cv2
 import pytest
 
-from vehdet_gpu import jobs
 from vehdet_gpu.cli import main
 from vehdet_gpu.demo import FILES
 from vehdet_gpu.errors import VehdetError
@@ -15,7 +13,7 @@ from vehdet_gpu.scene import Scene
 @pytest.fixture(autouse=True)
 def small_scene(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("vehdet_gpu.scene.Scene", partial(Scene, size=(400, 240), gsd=0.25, fps=10, seconds=3))
+    monkeypatch.setattr("vehdet_gpu.scene.Scene", lambda seed, **_: Scene(seed, (400, 240), 0.25, 10, 3))
 
 
 def contents():
@@ -31,6 +29,9 @@ def test_the_demo_finds_the_traffic_and_prints_the_score_that_its_files_give(cap
     score = json.loads(capsys.readouterr().out)
     assert float(printed.split("recall ")[1].split()[0]) == pytest.approx(score["recall"], abs=0.001)
     assert score["f"] > 0.7
+    assert printed.splitlines()[-1].split()[0] == "report.html"
+    assert main(["evaluate", "vehdet-demo/tracks.csv", "vehdet-demo", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["idf1"] > 0.7
 
 
 def test_the_demo_replaces_its_own_files_but_not_one_that_the_user_changed(capsys):
@@ -50,7 +51,7 @@ def test_a_run_that_failed_can_be_repeated(monkeypatch):
         raise VehdetError("the disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "detect", fail)
+        patch.setattr("vehdet_gpu.survey.job.write_report", fail)
         assert main(["demo"]) == 1
     assert main(["demo"]) == 0
 

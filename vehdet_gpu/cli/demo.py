@@ -8,6 +8,7 @@ import typer
 from vehdet_gpu.cli import options
 from vehdet_gpu.cli.detect import describe
 from vehdet_gpu.cli.progress import progress_bar
+from vehdet_gpu.cli.survey import findings
 
 FOLDER = Path("vehdet-demo")
 
@@ -19,12 +20,13 @@ def demo(
     backend: options.Backend = options.BackendName.auto,
     seed: Annotated[int, typer.Option(min=0, help="Another number gives another town and other traffic.")] = 0,
 ) -> None:
-    """Render a drone video of a junction, find its moving vehicles, and score the result."""
-    from vehdet_gpu.demo import FILES, run
+    """Render a drone video of a junction, find and follow its vehicles, and write a traffic survey."""
+    from vehdet_gpu.demo import FILES, FPS, SECONDS, run
     from vehdet_gpu.scene import Scene
 
-    with progress_bar("Rendering, then detecting") as progress:
-        summary, score = run(Scene(seed), output, backend.value, progress)
+    with progress_bar("Rendering, detecting, drawing") as progress:
+        summary, score, figures = run(Scene(seed, fps=FPS, seconds=SECONDS), output, backend.value, progress)
     print(*describe(summary), sep="\n")
     print(f"Against the rendered truth: precision {score.precision:.3f}, recall {score.recall:.3f}")
+    print(*findings(figures), sep="\n")
     print(f"Wrote to {output}:", *(f"  {name:<16}{content}" for name, content in FILES.items()), sep="\n")

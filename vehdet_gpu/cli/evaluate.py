@@ -17,29 +17,43 @@ LABELS = {
     "recall": "recall",
     "f": "f-score",
     "n_modp": "N-MODP",
+    "idf1": "IDF1",
+    "stopped_recall": "stopped recall",
+    "id_switches": "id switches",
+    "speed_error": "speed error",
 }
 
 
 def evaluate(
-    detections: Annotated[Path, typer.Argument(help="A table from 'vehdet detect'.")],
-    truth: Annotated[Path, typer.Argument(help="A truth table, or the folder that holds truth.csv.")],
+    detections: Annotated[Path, typer.Argument(help="A table from 'vehdet detect' or 'vehdet track'.")],
+    truth: Annotated[Path, typer.Argument(help="A truth table, MOTChallenge or VisDrone text, or their folder.")],
     iou: Annotated[float, typer.Option(help="The least overlap that counts as a match.")] = 0.3,
+    tracks: Annotated[
+        bool | None,
+        typer.Option("--tracks/--no-tracks", help="Judge ids and stopped vehicles. Default: if it has ids."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw precision against recall.")] = None,
 ) -> None:
-    """Score detections against labelled vehicles."""
+    """Score detections or tracks against labelled vehicles."""
     from vehdet_gpu import evaluation
     from vehdet_gpu.io.output import check_output
     from vehdet_gpu.io.plots import PLOT_SUFFIXES, plot_precision_recall
-    from vehdet_gpu.io.tables import read_results
+    from vehdet_gpu.io.results import TrackResults, read_any
     from vehdet_gpu.io.truth import read_truth
+    from vehdet_gpu.tracking.scoring import as_tracked, score_tracks
 
     if not 0 < iou <= 1:
         raise VehdetError(f"--iou must be above 0 and at most 1, not {iou:g}")
     if plot:
         check_output(plot, PLOT_SUFFIXES, [detections, truth])
-    results, labels = read_results(detections), read_truth(truth)
-    figures = evaluation.evaluate(results, labels, iou).figures()
+    results, labels = read_any(detections), read_truth(truth)
+    if isinstance(results, TrackResults) and tracks is not False:
+        figures, labels = score_tracks(results, labels, iou), as_tracked(results, labels)
+    elif tracks:
+        raise VehdetError(f"{detections} has no ids, so it cannot be scored as tracks: make it with 'vehdet track'")
+    else:
+        figures = evaluation.evaluate(results, labels, iou).figures()
     if as_json:
         print(json.dumps(figures))
     else:

@@ -15,12 +15,18 @@ MAX_NUMBER = 1e9
 
 
 class Sheet:
-    """The rows below the first line that names every `required` column. Names and cells are in lower case."""
+    """The rows below the first line that names every `required` column. Names and cells are in lower case.
 
-    def __init__(self, path: Path, required: Sequence[str]) -> None:
+    A file that is not `headed` has no such line, and its columns are the `required` ones in order.
+    """
+
+    def __init__(self, path: Path, required: Sequence[str], headed: bool = True) -> None:
         self.path = path
         lines = path.read_text(encoding="utf-8-sig", errors="replace").lower().split("\n")
-        start, separator, self._names = self._find_header(lines, required)
+        if headed:
+            start, separator, self._names = self._find_header(lines, required)
+        else:
+            start, separator, self._names = 0, max(";\t,", key="".join(lines[:50]).count), list(required)
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
         try:
             rows = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
@@ -47,8 +53,16 @@ class Sheet:
         column = self._names.index(name)
         return [row[column] if column < len(row) else "" for row in self._rows.values()]
 
+    def labels(self, name: str) -> np.ndarray:
+        """Cells that only need telling apart. 7 and 7.0 are the same."""
+        return np.array([re.sub(r"[.,]0+$", "", cell) for cell in self.text(name)], str)
+
+    def loose_numbers(self, name: str) -> np.ndarray:
+        """NaN for a cell that holds no number."""
+        return np.array([self._number(cell) for cell in self.text(name)])
+
     def numbers(self, name: str) -> np.ndarray:
-        values = np.array([self._number(cell) for cell in self.text(name)])
+        values = self.loose_numbers(name)
         example = "1234,5" if self._decimal_comma else "1234.5"
         self.require(name, abs(values) < MAX_NUMBER, f"a number written like {example}")
         return values

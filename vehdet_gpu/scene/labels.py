@@ -33,11 +33,11 @@ class Labels:
 
     def truth(self) -> Truth:
         """A standing vehicle is `still` even when cut, so that a detection on it is never excused."""
-        _, boxes, speed, visible = self._rows
+        ids, boxes, speed, visible = self._rows
         corners = box_corners(boxes)
         rules = {"still": speed <= STILL_MPS, "cut": visible < MIN_VISIBLE, "moving": speed >= MOVING_MPS}
         state = np.select(list(rules.values()), list(rules), "slow")
-        return Truth(self._frame, np.hstack([corners.min(axis=1), corners.max(axis=1)]), state, self._clip)
+        return Truth(self._frame, np.hstack([corners.min(axis=1), corners.max(axis=1)]), state, self._clip, ids, speed)
 
     def save(self, folder: Path, gsd: float) -> None:
         truth = self.truth()

@@ -20,6 +20,7 @@ from vehdet_gpu.scene.labels import Labels, Vehicles
 from vehdet_gpu.scene.stock import Vehicle
 from vehdet_gpu.scene.town import Town
 from vehdet_gpu.scene.traffic import AMBER_S, simulate
+from vehdet_gpu.sites.site import Site
 
 MIN_ARM_M = 150
 VEHICLE_REACH_M, RAISED_REACH_M = 10, 17  # from the centre of the largest to the end of it or its shadow
@@ -104,6 +105,16 @@ class Scene:
         )
         visible = share_seen(on_ground, open_sky(self._props(index, colour=False), view, self.size))
         return Vehicles(*(column[visible > 0] for column in (ids, boxes, speeds, visible)))
+
+    def site(self) -> Site:
+        """The first frame with a gate on each arm, facing out, and the true scale."""
+        view = self.view(0)
+        ends = {arm: [(view(end).real, view(end).imag) for end in gate] for arm, gate in self.gates.items()}
+        shown = {
+            arm: pair for arm, pair in ends.items() if (np.min(pair, 0) < self.size).all() and np.max(pair, 0).min() > 0
+        }
+        gates = [{"name": arm, "start": start, "end": end} for arm, (start, end) in shown.items()]
+        return Site.from_picture(self.frame(0), name="A rendered junction", gsd=self.gsd, gates=gates)
 
     def truth(self) -> Truth:
         return self._labels.truth()

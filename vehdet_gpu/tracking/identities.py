@@ -23,7 +23,7 @@ MAX_ABSENT = 2000
 SIGHTING = np.dtype(
     [
         *[(name, "c16") for name in ("at", "ahead")],
-        *[(name, "f8") for name in ("length", "width", "score", "mean_length")],
+        *[(name, "f8") for name in ("length", "width", "score", "weight", "mean_length")],
         *[(name, "i8") for name in ("serial", "state")],
     ]
 )
@@ -65,7 +65,7 @@ class Identities:
             self._name(young)
 
         sightings = np.empty(len(owners), SIGHTING)
-        for name in ("at", "ahead", "length", "width", "score"):
+        for name in ("at", "ahead", "length", "width", "score", "weight"):
             sightings[name] = getattr(boxes, name)
         sightings["serial"], sightings["mean_length"] = movers["serial"][owners], movers["length"][owners]
         sightings["state"] = SEEN
@@ -153,7 +153,7 @@ class Identities:
 
 def _held(absentees: list[Absentee]) -> np.ndarray:
     rows = [
-        (each.at, (m := each.mover)["ahead"], m["length"], m["width"], 0, m["length"], m["serial"], HELD)
+        (each.at, (m := each.mover)["ahead"], m["length"], m["width"], 0, 1, m["length"], m["serial"], HELD)
         for each in absentees
     ]
     return np.array(rows, SIGHTING)

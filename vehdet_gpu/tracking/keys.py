@@ -41,11 +41,11 @@ class Key:
         laid = cv2.warpPerspective(glimpse.pixels, warp, self._detail.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03
         start: Any = None
-        found, ok, _ = cv2.calcOpticalFlowPyrLK(
+        found, status, _ = cv2.calcOpticalFlowPyrLK(
             self._detail, _detail(laid), corners, start, winSize=(WINDOW, WINDOW), maxLevel=LEVELS, criteria=stop
         )
-        ok = ok.ravel() > 0
-        if ok.sum() < MIN_INLIERS:
+        ok = np.flatnonzero(status)
+        if len(ok) < MIN_INLIERS:
             return None
         fix, inliers = cv2.findHomography(found[ok], corners[ok], cv2.RANSAC, INLIER_PX, maxIters=500)
         if fix is None or inliers.sum() < max(MIN_INLIERS, MIN_INLIER_SHARE * len(corners)):
@@ -68,8 +68,8 @@ def _corners(pixels: np.ndarray) -> np.ndarray:
     tall, wide = (side // CELLS for side in strength.shape)
     if not (tall and wide):
         return np.empty((0, 2), np.float32)
-    cells = strength[: CELLS * tall, : CELLS * wide].reshape(CELLS, tall, CELLS, wide).swapaxes(1, 2)
-    cells = cells.reshape(CELLS**2, -1)
+    grid = strength[: CELLS * tall, : CELLS * wide].reshape(CELLS, tall, CELLS, wide).swapaxes(1, 2)
+    cells = grid.reshape(CELLS**2, -1)
     (row, column), (y, x) = np.divmod(np.arange(CELLS**2), CELLS), np.divmod(cells.argmax(axis=1), wide)
     corners = 2 * np.column_stack([column * wide + x + 4, row * tall + y + 4])
     return corners[cells.max(axis=1) > 5e-5].astype(np.float32)

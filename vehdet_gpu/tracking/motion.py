@@ -32,7 +32,7 @@ class Boxes(NamedTuple):
     length: np.ndarray
     width: np.ndarray
     score: np.ndarray
-    weight: np.ndarray  # how far its size is to be believed
+    weight: np.ndarray  # how far its size and centre are to be believed
 
     def take(self, rows: np.ndarray) -> "Boxes":
         return Boxes(*(column[rows] for column in self))

@@ -58,8 +58,8 @@ def rows_for(moments: Sequence[Moment], wanted: slice, ids: dict[int, int], max_
 
     # A filled-in place only steers the fit where there is nothing better.
     weight, places = np.where(source >= 0, 1, 0.3 * within), filled("at")
-    middle, velocity = _fit(times, out, places, weight, SPEED_S)
-    at = np.where(within[out], _fit(times, out, places, weight, PLACE_S)[0], middle)
+    velocity = _fit(times, out, places, weight * filled("weight"), SPEED_S)[1]  # a box cut by the edge lags
+    at = np.where(within[out], *(_fit(times, out, places, weight, sigma_s)[0] for sigma_s in (PLACE_S, SPEED_S)))
     near = _window(times, out, 2 * PLACE_S)
     total = near @ weight + 1e-300
     ahead, length, width = (near @ (weight * filled(name)) / total for name in ("ahead", "length", "width"))

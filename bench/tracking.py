@@ -1,0 +1,136 @@
+"""Tracking and surveys against their targets: `python -m bench.tracking [clips] [junction] [time] [memory]`."""
+
+import pickle
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from vehdet_gpu import Detector
+from vehdet_gpu.io.results import TrackResults, from_columns
+from vehdet_gpu.io.truth import read_truth
+from vehdet_gpu.records import Detections, Frame
+from vehdet_gpu.runs import Summary
+from vehdet_gpu.scene import Scene
+from vehdet_gpu.scene.checks import gate_drift_m, right_movements
+from vehdet_gpu.sites.site import Site
+from vehdet_gpu.survey.figures import Figures
+from vehdet_gpu.survey.job import write_survey
+from vehdet_gpu.survey.recording import Part, delayed
+from vehdet_gpu.survey.study import Study
+from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+from vehdet_gpu.tracking.records import gather
+from vehdet_gpu.tracking.scoring import score_tracks
+from vehdet_gpu.tracking.tracker import Tracker
+
+from . import timing
+from .clips import Clip, parser, read_clip
+from .targets import Targets, row, table
+
+IDF1 = {"crossing": 0.93, "highway": 0.98, "flyover": 0.88, "flyover_flown": 0.88}
+GATES = [
+    {"name": "road", "start": (440, 170), "end": (440, 290)},
+    {"name": "ramps", "start": (440, 400), "end": (660, 400)},
+]
+COUNTS = {("road", "forward"): 5, ("road", "backward"): 3, ("ramps", "backward"): 4, ("ramps", "forward"): 11}
+
+Sights = list[tuple[Detections, Glimpse | None]]
+
+
+def glimpses(clip: Clip) -> list[Glimpse | None]:
+    return [glimpse(Frame(pixels, index / clip.fps), clip.fps) for index, pixels in enumerate(clip.frames)]
+
+
+def detected(clip: Clip) -> Sights:
+    return list(zip(Detector(clip.gsd).run(clip.frames, clip.fps), glimpses(clip), strict=True))
+
+
+def clips(folder: Path, targets: Targets) -> None:
+    table("Tracks on real footage", "clip", "IDF1", "id switches", "stopped recall", "median speed error")
+    for name, idf1 in IDF1.items():
+        clip = read_clip(folder / name)
+        results = from_columns(gather(Tracker().run(detected(clip))))
+        assert isinstance(results, TrackResults)
+        score = score_tracks(results, read_truth(folder / name))
+        stopped, speed = score["stopped_recall"], score["speed_error"]
+        row(
+            name,
+            targets.at_least(score["idf1"], idf1),
+            score["id_switches"],
+            targets.at_least(stopped, 0.9) if name == "crossing" else f"{stopped:.3f}",
+            targets.at_most(speed, 0.05) if name in ("highway", "flyover") else f"{speed:.3f}",
+        )
+    clip = read_clip(folder / "flyover")
+    site = Site.from_picture(clip.frames[0], gates=GATES)
+    tracker, study = Tracker(site), Study(site)
+    for tracks in tracker.run(detected(clip)):
+        study.add(tracks, tracker.reference_gsd)
+    table("Gates on flyover", "gate", "direction", "counted", "true", "difference")
+    for way, true in COUNTS.items():
+        counted = len(Figures(study, 900, None).passing[way])
+        row(*way, counted, true, targets.at_most(abs(counted - true), 1, "d"))
+
+
+def junction(seed: int, flow_per_h: float, targets: Targets) -> None:
+    scene = Scene(seed, (480, 360), 0.22, 6, 600, red_s=90, flow_per_h=flow_per_h, hovering=True)
+    tracker, study, drift_m = Tracker(site := scene.site()), Study(site), 0.0
+    for tracks in tracker.follow(Detector(scene.gsd), scene.frames(), scene.fps):
+        study.add(tracks, tracker.reference_gsd)
+        drift_m = max(drift_m, gate_drift_m(scene, tracks))
+    right, trips = right_movements(scene, study)
+    table("Ten rendered minutes with 90 s reds", "vehicles", "right origin and destination", "worst gate drift, m")
+    row(trips, targets.at_least(right / trips, 0.98), targets.at_most(drift_m, 0.5))
+
+
+def time(folder: Path, targets: Targets) -> None:
+    clip = read_clip(folder / "flyover")
+    found = [detections for detections, _ in detected(clip)]
+    seconds = timing.seconds(lambda: list(Tracker().run(zip(found, glimpses(clip), strict=True))), 5)
+    table("Tracking on flyover, glimpses included", "ms a frame")
+    row(targets.at_most(1000 * seconds / len(found), 1, ".2f"))
+
+
+def memory(targets: Targets) -> None:
+    """Detection's own memory is measured elsewhere. Here two detected minutes are replayed."""
+    scene = Scene(0, (480, 360), 0.22, 6, 120, red_s=30, hovering=True)
+    detector = Detector(scene.gsd)
+    sights = [(found, glimpse(shot, scene.fps)) for shot, found in detector.detect(detector.shots(scene.frames()))]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "sights").write_bytes(pickle.dumps((sights, scene.site())))
+        code = "import sys; from bench.tracking import replay; replay(sys.argv[1], int(sys.argv[2]))"
+        short, long = (timing.python("-c", code, folder, minutes // 2).megabytes for minutes in (6, 60))
+    table("Peak memory of a survey after detection, report included", "6 minutes, MB", "60 minutes, MB", "ratio")
+    row(f"{short:.0f}", f"{long:.0f}", targets.at_most(long / short, 1.2, ".2f"))
+
+
+def replay(folder: str, laps: int) -> None:
+    sights, site = pickle.loads(Path(folder, "sights").read_bytes())
+    lap_s = len(sights) * sights[1][0].time_s
+
+    def frames() -> Iterator[tuple[Detections, Glimpse | None]]:
+        for lap in range(laps):
+            yield from ((delayed(found, lap * len(sights), lap * lap_s), seen) for found, seen in sights)
+
+    write_survey(frames(), [Part(Path("replay"), None, 6, 0, summary=Summary("cpu"))], Path(folder), site)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("parts", nargs="*", default=["clips", "time"], help="clips, junction, time or memory")
+    arguments.add_argument("--seed", type=int, default=0, help="of the junction")
+    arguments.add_argument("--flow", type=float, default=850, help="vehicles an hour on each arm of the junction")
+    given, targets = arguments.parse_args(), Targets()
+    parts = {
+        "clips": lambda: clips(given.clips, targets),
+        "junction": lambda: junction(given.seed, given.flow, targets),
+        "time": lambda: time(given.clips, targets),
+        "memory": lambda: memory(targets),
+    }
+    if unknown := set(given.parts) - set(parts):
+        arguments.error(f"there is no part {', '.join(unknown)}")
+    for name in given.parts:
+        parts[name]()
+    targets.finish()
+
+
+if __name__ == "__main__":
+    main()

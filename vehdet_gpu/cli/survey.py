@@ -1,0 +1,77 @@
+"""`vehdet survey`."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vehdet_gpu.cli import options
+from vehdet_gpu.cli.detect import describe
+from vehdet_gpu.cli.progress import progress_bar
+from vehdet_gpu.errors import VehdetError
+
+if TYPE_CHECKING:
+    from vehdet_gpu.survey.figures import Figures
+
+CLOCKS = [f"%Y-%m-%d{between}%H:%M{seconds}" for between in " T" for seconds in ("", ":%S")]
+
+
+def survey(
+    sources: Annotated[list[Path], typer.Argument(help="The video files of one flight, in order.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For the results.")] = Path("survey"),
+    site: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="From 'vehdet site': the gates to count at.")
+    ] = None,
+    interval: Annotated[float, typer.Option(metavar="MINUTES", help="The length of a counting interval.")] = 15,
+    start: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=CLOCKS, metavar="TIME", help="Of the first frame, as '2025-05-14 07:30', if no .SRT says."
+        ),
+    ] = None,
+    gsd: options.Gsd = None,
+    fps: options.Fps = None,
+    backend: options.Backend = options.BackendName.auto,
+    preset: options.Preset = options.PresetName.default,
+    model: options.Model = None,
+    settings: options.Settings = None,
+    device: options.Device = 0,
+    nvdec: options.Nvdec = False,
+) -> None:
+    """Count the traffic of a flight by movement, measure its speeds, and write a report."""
+    from vehdet_gpu.survey import job
+
+    with progress_bar("Surveying") as progress:
+        figures, parts = job.survey(
+            sources,
+            output,
+            site=site,
+            interval_min=interval,
+            start=start,
+            progress=progress,
+            gsd=gsd,
+            fps=fps,
+            backend=backend.value,
+            preset=preset.value,
+            model=model,
+            settings=settings,
+            device=device,
+            nvdec=nvdec,
+        )
+    summaries = {part.path: part.summary for part in parts if part.summary}
+    for path, summary in summaries.items():
+        print(f"{path}:", *describe(summary), sep="\n  ")
+    print(*findings(figures), f"Wrote {output / job.REPORT}, with its tables beside it", sep="\n")
+    if damage := [summary.damage for summary in summaries.values() if summary.damage]:
+        raise VehdetError(f"{'; '.join(damage)}; the survey covers what could be read")
+
+
+def findings(figures: "Figures") -> Iterator[str]:
+    yield f"{len(figures.study.vehicles):,} vehicles tracked"
+    for gate in figures.gates:
+        forward, backward = (len(figures.passing[gate, way]) for way in ("forward", "backward"))
+        yield f"  {gate}: {forward:,} forward, {backward:,} backward"
+    if lost_s := sum(stretch.end_s - stretch.start_s for stretch in figures.study.stretches):
+        yield f"{lost_s:.1f} s of {figures.study.end_s:.1f} s could not be used: see unusable.csv"

@@ -1,0 +1,1 @@
+"""From the files of a flight to counts, speeds and a report."""
