@@ -12,6 +12,7 @@ from vehdet_gpu.formations.lines import lines_among, places_along
 from vehdet_gpu.formations.spectrum import MAX_VEHICLES, MIN_VEHICLES, WINDOW, strongest_peak
 
 STALL_M = 2.7
+MIN_MEMBERS = {"row": 4, "column": 5}  # fewer are even by chance too often; a column has more spacings to choose from
 MAX_COLUMN_GAP_M = 60.0  # where no spacing is given
 MIN_SPACING_M, MAX_SPACING_M = 1.5, 200.0
 
@@ -68,7 +69,7 @@ def find_formations(
             if len(line := pending.pop()) < MIN_VEHICLES:
                 continue
             best, rest = _best_stretch(boxes, gsd, spacing, kind, line)
-            if boundary.margin(best.measures) >= 0:
+            if len(best.members) >= MIN_MEMBERS[kind] and boundary.margin(best.measures) >= 0:
                 found.append(best)
                 taken[best.members] = True
                 pending += rest

@@ -40,7 +40,7 @@ class Features:
         keypoints, descriptors = cv2.SIFT.create(FEATURES, contrastThreshold=0.02).detectAndCompute(grey, None)
         self.shape = grey.shape
         # Fine detail at even contrast, which is what sun and shade have in common.
-        detail = cv2.GaussianBlur(grey.astype(np.float32), None, 0.8) - cv2.blur(grey.astype(np.float32), (9, 9))
+        detail = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.8) - cv2.blur(grey.astype(np.float32), (9, 9))
         self.detail = detail / np.sqrt(cv2.blur(detail**2, (9, 9)).clip(0) + 9)
         self.reduction = resizing(picture.shape, grey.shape)
         self.points = np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2)

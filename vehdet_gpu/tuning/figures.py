@@ -19,7 +19,9 @@ COLUMNS = 4
 def draw_figures(tuning: Tuning, path: Path) -> None:
     """One sheet, in the format that the name ends in."""
     figure = Figure(figsize=(14, 11), dpi=110, layout="constrained")
-    for part, draw in zip(figure.subfigures(2, 2).flat, (_parameters, _threshold, _region, _size), strict=True):
+    for part, draw in zip(
+        figure.subfigures(2, 2, squeeze=False).flat, (_parameters, _threshold, _region, _size), strict=True
+    ):
         part.suptitle(draw(part, tuning), fontweight="bold")
     with whole_file(path) as partial:
         figure.savefig(partial, format=path.suffix[1:].lower())

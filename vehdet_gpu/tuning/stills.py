@@ -57,5 +57,5 @@ def _judged(found: Vehicles, still: Still) -> Tally:
 
 
 def _joined(tallies: list[Tally]) -> Tally:
-    hits, false = (np.concatenate([[], *(tally[k] for tally in tallies)]) for k in (0, 1))  # type: ignore[list-item]
+    hits, false = (np.concatenate([[], *(tally[k] for tally in tallies)]) for k in (0, 1))
     return Tally(hits, false, sum(tally.vehicles for tally in tallies))
