@@ -33,7 +33,7 @@ SCENES = 24
 def stall_runs(still: Still, difficult: bool) -> Iterator[tuple[bool, Area, float]]:
     """Each longest run of adjacent stalls that are all full or all empty: which, its outline, and its spacing.
 
-    A car that is labelled difficult, being cut off, fills its stall if `difficult`; otherwise it ends the run.
+    A car that is labelled difficult fills its stall if `difficult`; otherwise it ends the run.
     """
     lines = (still.path.parents[1] / "stalls" / f"{still.path.stem}.txt").read_text().splitlines()
     stalls = np.array([line.split()[:8] for line in lines], np.float32).reshape(-1, 4, 2)
@@ -89,7 +89,7 @@ def measure(method: str) -> None:
     for name, runs_wrong in (("empty (false alarms)", wrong[False, False]), ("full (misses)", wrong[True, False])):
         row(name, len(runs_wrong), sum(runs_wrong), targets.at_most(np.mean(runs_wrong), MAX_ERRORS))
     with_cut = wrong[True, True]
-    row("full, cars that are cut off included", len(with_cut), sum(with_cut), f"{np.mean(with_cut):.3f}")
+    row("full, difficult cars included", len(with_cut), sum(with_cut), f"{np.mean(with_cut):.3f}")
     if spacing_errors:
         print(f"\nMedian error of the spacing: {np.median(spacing_errors):.2f} m")
     targets.finish()

@@ -12,7 +12,7 @@ from vehdet_gpu.formations.lines import lines_among, places_along
 from vehdet_gpu.formations.spectrum import MAX_VEHICLES, MIN_VEHICLES, WINDOW, strongest_peak
 
 STALL_M = 2.7
-MIN_MEMBERS = {"row": 4, "column": 5}  # fewer are even by chance too often; a column has more spacings to choose from
+MIN_ROW, MIN_COLUMN = 4, 5  # vehicles; a column needs one more for each empty place in it
 MAX_COLUMN_GAP_M = 60.0  # where no spacing is given
 MIN_SPACING_M, MAX_SPACING_M = 1.5, 200.0
 
@@ -69,11 +69,20 @@ def find_formations(
             if len(line := pending.pop()) < MIN_VEHICLES:
                 continue
             best, rest = _best_stretch(boxes, gsd, spacing, kind, line)
-            if len(best.members) >= MIN_MEMBERS[kind] and boundary.margin(best.measures) >= 0:
+            if _numerous(best, gsd) and boundary.margin(best.measures) >= 0:
                 found.append(best)
                 taken[best.members] = True
                 pending += rest
     return sorted(found, key=lambda formation: -len(formation.members))
+
+
+def _numerous(found: Formation, gsd: float) -> bool:
+    """A column has a wide choice of spacings, so a few vehicles with gaps between them fit one by chance."""
+    count = len(found.members)
+    if found.kind == "row":
+        return count >= MIN_ROW
+    empty = round(places_along(found.centres @ (1, 1j) * gsd)[-1] / found.spacing_m) + 1 - count
+    return count - empty >= MIN_COLUMN
 
 
 def observe(boxes: np.ndarray, gsd: float, spacing: Spacing = USUAL) -> Iterator[Formation]:

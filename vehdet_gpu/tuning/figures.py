@@ -14,6 +14,7 @@ from vehdet_gpu.tuning.search import Sweep, Tuning
 TEAL, ORANGE, GREY = "#0b7a75", "#d9622b", "#707880"
 RISK = "expected cost for each vehicle"
 COLUMNS = 4
+SIZE_PANELS = {"vehicles found": "BuGn", "detections that are false": "Oranges"}
 
 
 def draw_figures(tuning: Tuning, path: Path) -> None:
@@ -72,12 +73,14 @@ def _region(part: Any, tuning: Tuning) -> str:
 
 
 def _size(part: Any, tuning: Tuning) -> str:
-    axes = part.add_subplot(projection="3d")
-    length, width = np.meshgrid(*tuning.sizes_m, indexing="ij")
-    for k, (colour, label) in enumerate([(TEAL, "vehicles found"), (ORANGE, "detections that are false")]):
-        axes.plot_surface(length, width, tuning.size_effect[..., k], color=colour, alpha=0.6, ec=colour, label=label)
-    axes.set(xlabel="length assumed, m", ylabel="width assumed, m", zlabel="share", zlim=(0, 1))
-    axes.locator_params(nbins=5)
-    axes.view_init(18, -55)
-    axes.legend(frameon=False, loc="upper left")
+    lengths, widths = tuning.sizes_m
+    panels = zip(part.subplots(1, 2, sharey=True), tuning.size_effect.T, SIZE_PANELS.items(), strict=True)
+    for axes, shares, (title, colours) in panels:
+        axes.imshow(shares, colours, vmin=0, vmax=1.6, origin="lower")  # pale enough for black figures
+        for (row, column), share in np.ndenumerate(shares):
+            axes.text(column, row, f"{share:.0%}", ha="center", va="center")
+        axes.set_xticks(range(len(lengths)), [f"{length:.1f}" for length in lengths])
+        axes.set_yticks(range(len(widths)), [f"{width:.1f}" for width in widths])
+        axes.set(title=title, xlabel="length assumed, m", ylabel="width assumed, m", aspect="auto")
+        axes.label_outer()
     return "4. Effect of a wrong vehicle size"

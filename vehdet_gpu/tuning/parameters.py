@@ -28,7 +28,7 @@ TRIED: dict[str, dict[str, tuple[float, ...]]] = {
         "canny_mask": (3, 5, 7),
         "canny_low": (50.0, 100.0, 200.0, 400.0, 800.0, 1600.0),
         "canny_high": (200.0, 400.0, 800.0, 1600.0, 3200.0),
-        "tolerance_m": (0.0, 0.15, 0.3),
+        "tolerance_m": (0.0, 0.15, 0.3, 0.45),
         "orientations": (6, 12, 18, 24),
         "duplicate": (0.1, 0.25, 0.4, 0.6),
         "length_m": (3.7, 4.1, 4.5, 5.0, 5.6),
