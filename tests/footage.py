@@ -37,7 +37,7 @@ def save(path, frames, codec="libx264", pix_fmt="yuv420p", options=LOSSLESS, tic
 
 
 def interlaced(path, early, late):
-    """Frames whose even rows are from `early`, and whose odd rows are from `late`."""
+    """Bottom field first: the odd rows are from `early`, and the even ones from `late`."""
     woven = np.array(early)
-    woven[:, 1::2] = late[:, 1::2]
-    return save(path, woven, options={"crf": "6", "g": "10", "preset": "superfast", "x264-params": "tff=1"})
+    woven[:, ::2] = late[:, ::2]
+    return save(path, woven, options={"crf": "6", "g": "10", "preset": "superfast", "x264-params": "bff=1"})

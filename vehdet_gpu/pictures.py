@@ -61,7 +61,7 @@ def _eight_bits(picture: np.ndarray) -> np.ndarray:
     if picture.dtype.kind in "fiu":
         low, high = float(picture.min()), float(picture.max())
         white = 1 if picture.dtype.kind == "f" and high <= 1 + OVERSHOOT else 255
-        if -OVERSHOOT * white <= low and high <= (1 + OVERSHOOT) * white:
+        if -OVERSHOOT * max(high, 1) <= low and high <= (1 + OVERSHOOT) * white:
             return np.rint(picture * np.float32(255 / white)).clip(0, 255).astype(np.uint8)
     raise VehdetError(
         f"frames must be uint8, uint16 or floats from 0 to 1 or to 255; these {picture.dtype} ones are not"

@@ -24,6 +24,7 @@ RETRY_S = 0.5
 POLL_S = 0.1
 BACKLOG_S, BACKLOG_PIXELS = 1.5, 128 << 20  # how far behind the consumer may fall before frames are dropped
 MAX_DRIFT_S = 5.0  # a timestamp that leaps further than this beyond the wall clock is that of a restarted sender
+CLOCK_ERROR = 0.01  # by which the sender's clock may be slow
 
 log = logging.getLogger("vehdet_gpu")
 
@@ -56,7 +57,7 @@ class Stream:
         self._arrived, self._stopped = Condition(), Event()
         self._thread = Thread(target=self._receive, name="stream", daemon=True)
         self._display: Display | None = None
-        self._stored = 0, 0
+        self._stored, self._began = (0, 0), math.inf  # the size sent, and time 0 by the wall clock
         self._last_arrival, self._drops_told, self._told_s = 0.0, 0, 0.0
 
     def __enter__(self) -> Self:
@@ -102,6 +103,8 @@ class Stream:
                     self._give_up(f"cannot be opened: {error.strerror}")
             except VehdetError as error:
                 self._give_up(f"cannot be used: {error}")
+            except Exception as error:  # a traceback could show the address
+                self._give_up(f"cannot be used: {type(error).__name__}")
             if self.received > received and not self._stopped.is_set():
                 log.warning("%s was lost at %.1f s: reconnecting", self.name, self.time_s)
             self._stopped.wait(RETRY_S)
@@ -124,18 +127,18 @@ class Stream:
 
     def _advance(self, step_s: float | None) -> None:
         """By the timestamps, or where they have been broken off, by the wall clock."""
-        now = time.monotonic()
-        waited_s, self._last_arrival = now - self._last_arrival, now
-        if not self.received:
-            return
-        if step_s is None or not 0 < step_s <= waited_s + MAX_DRIFT_S:
-            step_s, broken = max(waited_s, 1 / self.fps), step_s is None
-        else:
-            broken = False
-        if broken or step_s > MAX_GAP_S:
-            self.gaps += 1
-            self.note("gap", seconds=round(step_s, 4))
-        self.time_s += step_s
+        self._last_arrival = now = time.monotonic()
+        if self.received:
+            waited_s, reconnected = now - self._began - self.time_s, step_s is None
+            if step_s is None or not 0 < step_s <= waited_s + MAX_DRIFT_S:
+                step_s = max(waited_s, 1 / self.fps)
+            if reconnected or step_s > MAX_GAP_S:
+                self.gaps += 1
+                self.note("gap", seconds=round(step_s, 4))
+            self.time_s += step_s
+            self._began += CLOCK_ERROR * step_s
+        # By the most punctual frame: the last ones before a stall leave the decoder only when it is over.
+        self._began = min(self._began, now - self.time_s)
 
     def _hold(self, timed: Timed, pixel_aspect: float) -> None:
         frame, time_s = timed

@@ -104,7 +104,7 @@ class VideoFile:
         if not clock.frames:
             raise VehdetError(f"{self.path} holds no frame that can be decoded")
         ended = f"{clock.frames} frames could be read, ending at {clock.time_s:.2f} s"
-        if clock.time_s < end_s and clock.stopped_before(self._stated_s):
+        if clock.time_s < end_s and clock.stopped_before(self._stated_s) and not _is_whole_avi(self.path):
             raise VehdetError(f"{self.path} is cut short, or its header is wrong: {ended} of {self._stated_s:.2f} s")
         if damaged_at is not None:
             raise VehdetError(f"{self.path} is damaged near {damaged_at:.2f} s: {ended}")
@@ -132,6 +132,13 @@ class VideoFile:
             container.close()
             raise VehdetError(f"{self.path} is not a video: give a video file or a folder of frames")
         return container
+
+
+def _is_whole_avi(path: Path) -> bool:
+    """It also states its size in bytes, which settles whether a length that it falls short of was ever true."""
+    with path.open("rb") as file:
+        head = file.read(8)
+    return head[:4] == b"RIFF" and int.from_bytes(head[4:], "little") + 8 == path.stat().st_size
 
 
 def _stated_duration(container: InputContainer, stream: av.VideoStream) -> float:
