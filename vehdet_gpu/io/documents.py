@@ -58,7 +58,7 @@ def explain(error: ValidationError, kind: type[Part]) -> str:
     if first["type"] == "extra_forbidden":
         schema = kind.model_json_schema()
         known = {name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", ())}
-        near = difflib.get_close_matches(str(first["loc"][-1]), known - {first["loc"][-1]}, n=1)
+        near = difflib.get_close_matches(str(first["loc"][-1]), known - {first["loc"][-1]}, n=1, cutoff=0.75)
         message = "there is no such field" + (f"; did you mean {near[0]}?" if near else "")
     return f"{place}: {message[0].lower()}{message[1:]}" if place else message
 
