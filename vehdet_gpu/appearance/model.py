@@ -116,6 +116,12 @@ def bundled_model(preset: str) -> Model:
     return load_model(BUNDLED / f"{preset}.json")
 
 
+def largest_sums(weights: np.ndarray, top_input: int, bias: np.ndarray) -> np.ndarray:
+    """How large each unit's sum can grow. No input is negative, so weights of opposite sign never add up."""
+    wide = weights.astype(np.int64)
+    return np.maximum(wide.clip(0).sum((0, 2)), (-wide).clip(0).sum((0, 2))) * top_input + np.abs(bias)
+
+
 def _checked(file: _File) -> Model:
     channels = CHANNELS if file.motion_channels else STILL_CHANNELS if file.still_channels else ORIENTATIONS
     cascade = Cascade(**{name: np.array(values, np.int32) for name, values in file.cascade})
@@ -134,7 +140,7 @@ def _checked(file: _File) -> Model:
         if [array.shape for array in refiner] != [*((n // 2, HIDDEN, 2) for n in inputs), (3, HIDDEN)]:
             raise ValueError("the refiner's layers have the wrong sizes")
         for weights, bias, top_input in zip(refiner, refiner.biases, (255, REFINER_LIMIT, REFINER_LIMIT), strict=False):
-            if (np.abs(weights.astype(np.int64)).sum((0, 2)) * top_input + np.abs(bias)).max() >= 2**31:
+            if largest_sums(weights, top_input, bias).max() >= 2**31:
                 raise ValueError("the refiner's weights are too large")
     window = Window(file.pixel_m, file.lengths_m, file.candidate, file.threshold)
     return Model(window, channels, cascade, refiner, file.training)
