@@ -70,8 +70,9 @@ def survey(
 
 def findings(figures: "Figures") -> Iterator[str]:
     yield f"{len(figures.study.vehicles):,} vehicles tracked"
+    unseen = {gate: f"; out of view for {seconds:.1f} s" for gate, seconds in figures.unseen_s().items()}
     for gate in figures.gates:
         forward, backward = (len(figures.passing[gate, way]) for way in ("forward", "backward"))
-        yield f"  {gate}: {forward:,} forward, {backward:,} backward"
+        yield f"  {gate}: {forward:,} forward, {backward:,} backward{unseen.get(gate, '')}"
     if lost_s := sum(stretch.end_s - stretch.start_s for stretch in figures.study.stretches):
         yield f"{lost_s:.1f} s of {figures.study.end_s:.1f} s could not be used: see unusable.csv"

@@ -18,7 +18,6 @@ MIN_BREAK_S = 2.0  # no headway is taken across a longer stretch without usable 
 class Interval(NamedTuple):
     start_s: float  # from the first frame; the first may begin before it, on the clock
     end_s: float
-    observed_s: float  # how much of it has usable video
 
 
 class Spread(NamedTuple):
@@ -59,10 +58,19 @@ class Figures:
     def intervals(self) -> list[Interval]:
         count = max(math.ceil((self.study.end_s + self._lead_s) / self.interval_s - 1e-6), 1)
         edges = np.arange(count + 1) * self.interval_s - self._lead_s
+        return list(map(Interval, edges[:-1].tolist(), edges[1:].tolist()))
+
+    def observed_s(self, gate: str | None = None) -> list[float]:
+        """How much of each interval has usable video, with this gate in view."""
+        edges = np.append(self.intervals[0].start_s, [interval.end_s for interval in self.intervals])
         observed = np.diff(edges.clip(0, self.study.end_s))
-        for stretch in self.study.stretches:
+        for stretch in self.study.lost(gate):
             observed -= np.diff(edges.clip(stretch.start_s, stretch.end_s))
-        return list(map(Interval, edges[:-1].tolist(), edges[1:].tolist(), observed.clip(0).round(1).tolist()))
+        return observed.clip(0).round(1).tolist()
+
+    def unseen_s(self) -> dict[str, float]:
+        """How long each gate was out of view, of those that ever were."""
+        return {gate: sum(s.end_s - s.start_s for s in lost) for gate, lost in self.study.unseen.items() if lost}
 
     def speeds_kmh(self, way: tuple[str, str]) -> list[float]:
         return [crossing.speed_mps * KMH for crossing in self.passing[way]]
@@ -70,7 +78,7 @@ class Figures:
     def headways_s(self, way: tuple[str, str]) -> np.ndarray:
         """Between one vehicle and the next in the same direction, in whatever lane."""
         times = np.array([crossing.time_s for crossing in self.passing[way]])
-        breaks = [each.start_s for each in self.study.stretches if each.end_s - each.start_s > MIN_BREAK_S]
+        breaks = [each.start_s for each in self.study.lost(way[0]) if each.end_s - each.start_s > MIN_BREAK_S]
         return np.diff(times)[np.diff(np.searchsorted(breaks, times)) == 0]
 
     def clock(self, time_s: float) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.telemetry import read_telemetry
@@ -14,6 +15,9 @@ from vehdet_gpu.records import Detections
 from vehdet_gpu.runs import Options, Progress, Run, Summary, no_progress
 from vehdet_gpu.tracking.glimpses import Glimpse
 from vehdet_gpu.tracking.job import sights
+
+if TYPE_CHECKING:
+    from vehdet_gpu.detector import Detector
 
 JOIN_S = 2.5  # files closer than this follow on without a break: some drones log only whole seconds
 MAX_BREAK_S = 24 * 3600
@@ -40,6 +44,7 @@ class Recording:
         if not sources:
             raise VehdetError("a survey needs at least one video")
         self._options, self._progress = options, progress
+        self._detector: Detector | None = None
         self.parts = [_part(source, options.fps) for source in sources]
         if len({part.path.resolve() for part in self.parts}) < len(sources):
             raise VehdetError("a video is named twice, so its vehicles would be counted twice")
@@ -68,7 +73,8 @@ class Recording:
 
     def _read(self, part: Part, last: Detections | None) -> Iterator[tuple[Detections, Glimpse | None]]:
         """A flight's last file is often too short to tell its own scale. It then keeps that of the one before."""
-        run = Run(part.path, self._options)
+        run = Run(part.path, self._options, detector=self._detector)
+        self._detector = run.detector
         try:
             with run:
                 part.summary = run.summary

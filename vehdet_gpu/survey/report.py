@@ -41,6 +41,7 @@ def write_report(path: Path, figures: Figures, parts: Sequence[Part], reference:
     totals = Counter[tuple[int, str]]()
     for (index, gate, _, _), count in figures.counts.items():
         totals[index, gate] += count
+    header, *counts = tables.counts(figures)
     arms, flows = drawings.turning_diagram(figures)
 
     pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
@@ -57,7 +58,7 @@ def write_report(path: Path, figures: Figures, parts: Sequence[Part], reference:
         classes=CLASSES,
         bounds=CLASS_BOUNDS_M,
         scales=list(_scales(figures, parts)),
-        observed_s=sum(each.observed_s for each in figures.intervals),
+        observed=figures.observed_s(),
         map=drawings.trajectory_map(reference, study.drawn),
         gsd=gsd,
         speed_colours=drawings.SPEED_COLOURS,
@@ -72,7 +73,7 @@ def write_report(path: Path, figures: Figures, parts: Sequence[Part], reference:
             for gate in figures.gates
         },
         flow_bars={g: drawings.bars([totals[k, g] for k in range(len(edges) - 1)], edges) for g in figures.gates},
-        counts=list(tables.counts(figures))[1:],
+        counts=[dict(zip(header, row, strict=True)) for row in counts],
         zones=list(tables.zones(figures))[1:],
     )
     with whole_file(path) as partial:

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from vehdet_gpu.schedule import MAX_GAP_S
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.tracking.paths import Paths, places
+from vehdet_gpu.tracking.plane import carry, inset
 from vehdet_gpu.tracking.records import Tracks
 
 from .crossings import Crossing, find_crossings, inward
@@ -18,6 +20,7 @@ STANDING_MPS = 0.5
 BLIND = "The camera's motion was lost: a cut, blur or bare ground"
 ELSEWHERE = "The view could not be matched to the reference picture"
 NO_VIDEO = "No video"
+OUT_OF_VIEW = "The gate was out of view"
 
 
 class Vehicle(NamedTuple):
@@ -40,6 +43,7 @@ class Stretch(NamedTuple):
     start_s: float
     end_s: float
     reason: str
+    gate: str | None = None  # if it concerns only one
 
 
 class Study:
@@ -50,32 +54,36 @@ class Study:
         self.crossings: list[Crossing] = []
         self.visits: dict[str, list[tuple[float, float]]] = defaultdict(list)  # seconds and metres, by zone
         self.stretches: list[Stretch] = []
+        self.unseen: dict[str, list[Stretch]] = {gate.name: [] for gate in self.gates}
         self.drawn: list[np.ndarray] = []  # [N, 3] reference pixels and speed
         self.end_s = 0.0
         self._paths, self._lot, self._placed = Paths(), random.Random(0), 0
+        self._middles = np.array([(complex(*gate.start) + complex(*gate.end)) / 2 for gate in self.gates], complex)
         self._last_s = self._step_s = 0.0
 
     def add(self, tracks: Tracks, reference_gsd: float) -> None:
         """Take the next frame. `reference_gsd` is the tracker's."""
         time_s = tracks.time_s
         if time_s - self._last_s > MAX_GAP_S:
-            self._lose(self.end_s, time_s, NO_VIDEO)
+            _extend(self.stretches, Stretch(self.end_s, time_s, NO_VIDEO))
         else:
             self._step_s = time_s - self._last_s
         self._last_s, self.end_s = time_s, time_s + self._step_s
         if self.site and tracks.ground:
-            self._lose(time_s, self.end_s, ELSEWHERE)
+            _extend(self.stretches, Stretch(time_s, self.end_s, ELSEWHERE))
         elif not tracks.usable:
-            self._lose(time_s, self.end_s, BLIND)
+            _extend(self.stretches, Stretch(time_s, self.end_s, BLIND))
+        elif self.gates:
+            middles = carry(np.linalg.inv(tracks.to_ground), self._middles * reference_gsd)
+            for gate in compress(self.unseen, inset(middles, tracks.size) < 0):
+                _extend(self.unseen[gate], Stretch(time_s, self.end_s, OUT_OF_VIEW, gate))
         for path in self._paths.add(tracks):
             if not (self.site and path["ground"][0]):
                 self._record(path, reference_gsd)
 
-    def _lose(self, start_s: float, end_s: float, reason: str) -> None:
-        if self.stretches and start_s <= self.stretches[-1].end_s + MAX_GAP_S:
-            earlier = self.stretches[-1]
-            start_s = self.stretches.pop().start_s if earlier.reason == reason else max(start_s, earlier.end_s)
-        self.stretches.append(Stretch(start_s, max(start_s, end_s), reason))
+    def lost(self, gate: str | None = None) -> list[Stretch]:
+        """When nothing could be counted, anywhere or at this gate, in order."""
+        return sorted(self.stretches + (self.unseen[gate] if gate else []), key=lambda stretch: stretch.start_s)
 
     def _record(self, path: np.ndarray, gsd: float) -> None:
         crossings = find_crossings(path, self.gates, gsd)
@@ -121,3 +129,11 @@ class Study:
             self.drawn.append(points)
         elif (place := self._lot.randrange(self._placed)) < MAX_DRAWN:
             self.drawn[place] = points
+
+
+def _extend(stretches: list[Stretch], new: Stretch) -> None:
+    """Stretches with one reason are joined if too little lies between them to detect in."""
+    if stretches and new.start_s <= (last := stretches[-1]).end_s + MAX_GAP_S:
+        start_s = stretches.pop().start_s if last.reason == new.reason else max(new.start_s, last.end_s)
+        new = new._replace(start_s=start_s, end_s=max(start_s, new.end_s))
+    stretches.append(new)

@@ -1,6 +1,7 @@
 """A survey's CSV files."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from vehdet_gpu.io.spreadsheet import write_csv
@@ -21,19 +22,22 @@ def crossings(figures: Figures) -> Rows:
 
 def counts(figures: Figures) -> Rows:
     yield *INTERVAL, "gate", "direction", *CLASSES, "total"
+    observed = {gate: figures.observed_s(gate) for gate in figures.gates}
     for index in range(len(figures.intervals)):
         for way in figures.ways:
             numbers = [figures.counts[index, *way, kind] for kind in CLASSES]
-            yield *_interval(figures, index), *way, *numbers, sum(numbers)
+            yield *_interval(figures, index), observed[way[0]][index], *way, *numbers, sum(numbers)
 
 
 def movements(figures: Figures) -> Rows:
     yield *INTERVAL, "origin", "destination", *CLASSES, "total"
+    observed = {gate: figures.observed_s(gate) for gate in figures.gates}
     made = [(a, b) for a in figures.gates for b in figures.gates if figures.matrix[a, b]]
     for index in range(len(figures.intervals)):
         for movement in made:
             numbers = [figures.movements[index, *movement, kind] for kind in CLASSES]
-            yield *_interval(figures, index), *movement, *numbers, sum(numbers)
+            observed_s = min(observed[gate][index] for gate in movement)
+            yield *_interval(figures, index), observed_s, *movement, *numbers, sum(numbers)
 
 
 def matrix(figures: Figures) -> Rows:
@@ -76,9 +80,9 @@ def vehicles(figures: Figures) -> Rows:
 
 
 def unusable(figures: Figures) -> Rows:
-    yield "start_s", "end_s", "start_clock", "reason"
-    for stretch in figures.study.stretches:
-        yield stretch.start_s, stretch.end_s, figures.clock(stretch.start_s), stretch.reason
+    yield "start_s", "end_s", "start_clock", "reason", "gate"
+    for stretch in chain(figures.study.stretches, *figures.study.unseen.values()):
+        yield stretch.start_s, stretch.end_s, figures.clock(stretch.start_s), stretch.reason, stretch.gate
 
 
 TABLES = {
@@ -100,5 +104,5 @@ def write_tables(figures: Figures, folder: Path) -> None:
 
 
 def _interval(figures: Figures, index: int) -> tuple[object, ...]:
-    start_s, end_s, observed_s = figures.intervals[index]
-    return start_s, end_s, figures.clock(start_s), observed_s
+    start_s, end_s = figures.intervals[index]
+    return start_s, end_s, figures.clock(start_s)

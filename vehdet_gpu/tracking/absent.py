@@ -10,7 +10,7 @@ import numpy as np
 from .glimpses import Glimpse
 from .plane import carry, inset, similarity
 
-MAX_GAP_S = 3.5  # that a moving vehicle may be hidden for
+MAX_GAP_S, MAX_HIDDEN_S = 3.5, 8.0  # that a moving vehicle may be hidden for: to have rows, and to keep its id
 MAX_WAIT_S, MAX_UNSEEN_S = 300.0, 120.0  # that one may stand: in all, and where it cannot be seen to
 STOPPING_MPS = 5.0  # one that is lost below this speed may have stopped
 BRAKING_MPS2, PULLING_MPS2 = 2.5, 1.0
@@ -31,7 +31,7 @@ class Absentee:
 
     def expired(self, time_s: float) -> bool:
         if not self.may_stand:
-            return time_s - self.found_s > MAX_GAP_S + 1
+            return time_s - self.found_s > MAX_HIDDEN_S + 1
         return time_s - self.mover["last_s"] > MAX_WAIT_S or time_s - self.found_s > MAX_UNSEEN_S
 
     def cost(self, new: Any) -> float:
@@ -45,7 +45,7 @@ class Absentee:
         way = old["ahead"] + new["ahead"]
         way = way.conjugate() / max(abs(way), 1e-6)
         speeds, best = (abs(old["velocity"]), abs(new["velocity"])), math.inf
-        if gap_s <= MAX_GAP_S:
+        if gap_s <= MAX_HIDDEN_S:
             distance = gap_s * sum(speeds) / 2
             miss = (new["first_at"] - old["last_at"]) * way - distance
             best = (
@@ -53,6 +53,7 @@ class Absentee:
                 + (miss.imag / (0.6 + 0.04 * distance)) ** 2
                 + (turn / (0.25 + 0.15 * gap_s)) ** 2
                 + ((speeds[0] - speeds[1]) / (2.5 + gap_s + 0.1 * speeds[0])) ** 2
+                + 1.5 * max(gap_s - MAX_GAP_S, 0)
             )
         if self.may_stand:
             miss = (new["first_at"] - self.at) * way

@@ -126,7 +126,7 @@ class Identities:
         movers = self._movers
         coasting = np.flatnonzero((movers["id"] > 0) & (movers["last_s"] < mover["first_s"]))
         choices = self._absent + [absent.lose(movers[row], None) for row in coasting]
-        reach_m = 15 + absent.MAX_GAP_S * abs(mover["velocity"]) * 1.5
+        reach_m = 15 + absent.MAX_HIDDEN_S * abs(mover["velocity"])
         first_at = complex(mover["first_at"])
         costs = [each.cost(mover) if abs(each.at - first_at) < reach_m else np.inf for each in choices]
         if min(costs, default=np.inf) >= absent.GATE:

@@ -37,6 +37,7 @@ class Tracks:
     time_s: float
     rows: np.ndarray  # [N] ROW, in order of id
     to_ground: np.ndarray  # [3, 3] from the frame's pixels to metres
+    size: tuple[float, float]  # the frame's width and height; infinite until a glimpse has told them
     ground: int  # 0 on the ground of the site or the first frame; each view that cannot be tied to it gets a number
     usable: bool  # false where the camera's motion was lost, so that nothing could be detected
     ended: tuple[int, ...]  # ids that will have no row after this frame

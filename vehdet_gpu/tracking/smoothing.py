@@ -50,7 +50,7 @@ def rows_for(moments: Sequence[Moment], wanted: slice, ids: dict[int, int], max_
     backwards = np.where(within, False, until < since)
     earlier = np.take_along_axis(source, np.where(backwards, after, before).clip(0, count - 1), 0)
     later = np.where(within, np.take_along_axis(source, after.clip(0, count - 1), 0), earlier)
-    share = np.divide(since, since + until, out=np.zeros(source.shape), where=within & (source < 0))
+    share = np.divide(since, since + until, out=np.zeros(source.shape), where=within & (since > 0))
 
     def filled(name: str) -> np.ndarray:
         values = np.ascontiguousarray(sightings[name])

@@ -102,7 +102,7 @@ class Tracker:
         ended = tuple(sorted(self._open.difference(identities.ids.values())))
         self._open.difference_update(ended)
         return [
-            Tracks(m.frame, m.time_s, each, m.to_ground, m.ground, m.usable, ended if m is given[-1] else ())
+            Tracks(m.frame, m.time_s, each, m.to_ground, m.size, m.ground, m.usable, ended if m is given[-1] else ())
             for m, each in zip(given, rows, strict=True)
         ]
 
