@@ -17,6 +17,7 @@ BRAKING_MPS2, PULLING_MPS2 = 2.5, 1.0
 PIXEL_M = 0.25  # of the pictures by which a standing vehicle is recognised
 BEHIND_M, AHEAD_M, ASIDE_M = 1.0, 3.5, 0.75  # how far from its place it is sought
 LIKENESS, RENEWAL = 0.65, 0.8  # correlations: enough to be the same vehicle, and to stand for it from now on
+MAX_TURN = 1.5  # between unit headings, about a right angle: beyond it, one vehicle has left and another come
 GATE = 11.0
 
 
@@ -29,6 +30,11 @@ class Absentee:
     may_stand: bool
     misses: int = 0  # glimpses in a row that showed its place without it
 
+    @property
+    def has_stood(self) -> bool:
+        """It was recognised in its place well after it was lost, so it did not drive on unseen."""
+        return self.found_s > self.mover["last_s"] + 1
+
     def expired(self, time_s: float) -> bool:
         if not self.may_stand:
             return time_s - self.found_s > MAX_HIDDEN_S + 1
@@ -38,21 +44,21 @@ class Absentee:
         """How badly a young track fits as its sequel, in squared standard deviations."""
         old = self.mover
         gap_s, turn = new["first_s"] - old["last_s"], abs(new["ahead"] - old["ahead"])
-        if gap_s <= 0:
+        if gap_s <= 0 or turn > MAX_TURN:
             return math.inf
         lengths = old["length"], new["length"]
         slack, size = abs(lengths[0] - lengths[1]) / 2, (math.log(lengths[0] / lengths[1]) / 0.3) ** 2
         way = old["ahead"] + new["ahead"]
         way = way.conjugate() / max(abs(way), 1e-6)
         speeds, best = (abs(old["velocity"]), abs(new["velocity"])), math.inf
-        if gap_s <= MAX_HIDDEN_S:
-            distance = gap_s * sum(speeds) / 2
+        if gap_s <= MAX_HIDDEN_S and not self.has_stood:
+            distance, slack_s = gap_s * sum(speeds) / 2, min(gap_s, MAX_GAP_S)
             miss = (new["first_at"] - old["last_at"]) * way - distance
             best = (
                 (max(abs(miss.real) - slack, 0) / (1 + 0.1 * distance + 0.4 * gap_s)) ** 2
                 + (miss.imag / (0.6 + 0.04 * distance)) ** 2
-                + (turn / (0.25 + 0.15 * gap_s)) ** 2
-                + ((speeds[0] - speeds[1]) / (2.5 + gap_s + 0.1 * speeds[0])) ** 2
+                + (turn / (0.25 + 0.15 * slack_s)) ** 2
+                + ((speeds[0] - speeds[1]) / (2.5 + slack_s + 0.1 * speeds[0])) ** 2
                 + 1.5 * max(gap_s - MAX_GAP_S, 0)
             )
         if self.may_stand:
