@@ -15,8 +15,9 @@ from .appearance.model import Model, bundled_model, load_model
 from .bars import find_area
 from .chain import find_vehicles
 from .errors import VehdetError
+from .io.pictures import stretched
 from .motion.scale import ScaleFinder, Telemetry
-from .pictures import frozen, kept, narrow_levels, stretched
+from .pictures import frozen, kept, narrow_levels
 from .records import CameraMotion, Detections, Frame, Status
 from .schedule import MIN_FPS, Scheduler, Shot, Step
 from .settings import PRESETS, check_gsd

@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 
 from .errors import VehdetError
+from .io.pictures import Levels, levels_of
 
 MAX_SIDE = 16384  # patch positions are 32-bit numbers that count 1/65536 pixel
 DLPACK_GPU = (2, 13)  # CUDA's own and its managed memory
 OVERSHOOT = 0.25
-
-Levels = tuple[float, float]  # the values that become black and white
 
 
 class Surface(NamedTuple):
@@ -72,13 +71,8 @@ def narrow_levels(pixels: Any) -> Levels | None:
     """The range that a 16-bit picture uses, if its upper byte alone would show little. Thermal cameras use a sliver."""
     if not isinstance(pixels, np.ndarray) or pixels.dtype != np.uint16 or pixels.ndim < 2 or not pixels.size:
         return None
-    black, white = np.percentile(pixels[::2, ::2], [0.01, 99.99]).tolist()
-    return (black, white) if 0 < white - black < 2**14 else None
-
-
-def stretched(pixels: np.ndarray, levels: Levels) -> np.ndarray:
-    black, white = levels
-    return ((np.asarray(pixels, np.float32) - black) * (255 / (white - black))).clip(0, 255).round().astype(np.uint8)
+    black, white = levels_of(pixels[::2, ::2])
+    return (black, white) if 1 < white - black < 2**14 else None
 
 
 def kept(pixels: Any) -> Any:

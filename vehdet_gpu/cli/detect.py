@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 SCALE_SOURCES = {"given": "as given", "telemetry": "from the telemetry", "vehicles": "from the size of the vehicles"}
 MAX_STRETCHES_SHOWN = 10
-FORMATS = ".csv, .parquet, .jsonl, or - for JSON Lines on standard output. Without it: detections.csv, or - if live."
+FORMATS = ".csv, .parquet, .jsonl, or - for JSON Lines on standard output."
 
 
 def detect(
     source: options.Source,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help=FORMATS)] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help=FORMATS, show_default="detections.csv")] = None,
     video: Annotated[Path | None, typer.Option(metavar="MP4", help="Also write the footage with boxes drawn.")] = None,
     gsd: options.Gsd = None,
     fps: options.Fps = None,
@@ -36,8 +36,7 @@ def detect(
     wait: options.Wait = 60,
 ) -> None:
     """Find the moving vehicles in every frame."""
-    chosen: dict[str, Any] = {"gsd": gsd, "fps": fps, "backend": backend.value, "preset": preset.value}
-    chosen |= {"model": model, "settings": settings, "device": device, "nvdec": nvdec}
+    chosen = options.chosen(gsd, fps, backend, preset, model, settings, device, nvdec)
     if is_live(source, video, duration):
         return watch(source, output, duration_s=duration, wait_s=wait, **chosen)
 

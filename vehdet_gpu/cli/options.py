@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -36,3 +36,9 @@ Fps = Annotated[
     float | None,
     typer.Option(metavar="HZ", help="Frames a second. A folder needs it; for a video it replaces the timestamps."),
 ]
+
+
+def chosen(*values: Any) -> dict[str, Any]:
+    """The options that every command on video has, in the order that they stand there, as the jobs take them."""
+    names = "gsd", "fps", "backend", "preset", "model", "settings", "device", "nvdec"
+    return {name: str(v) if isinstance(v, StrEnum) else v for name, v in zip(names, values, strict=True)}

@@ -1,22 +1,20 @@
 """`vehdet track`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from vehdet_gpu.cli import options
-from vehdet_gpu.cli.detect import describe
+from vehdet_gpu.cli.detect import conclude, is_live, watch
 from vehdet_gpu.cli.progress import progress_bar
-from vehdet_gpu.errors import VehdetError
 
 FORMATS = ".csv, .parquet, .jsonl, .txt (MOTChallenge), .geojson, or - for JSON Lines on standard output."
 
 
 def track(
-    source: Annotated[Path, typer.Argument(help="A video file or a folder of frames.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help=FORMATS)] = Path("tracks.csv"),
+    source: options.Source,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help=FORMATS, show_default="tracks.csv")] = None,
     video: Annotated[Path | None, typer.Option(metavar="MP4", help="Also draw ids, trails and speeds.")] = None,
     site: Annotated[Path | None, typer.Option(metavar="FILE", help="From 'vehdet site': its ground and scale.")] = None,
     gsd: options.Gsd = None,
@@ -27,33 +25,21 @@ def track(
     settings: options.Settings = None,
     device: options.Device = 0,
     nvdec: options.Nvdec = False,
+    duration: options.Duration = None,
+    wait: options.Wait = 60,
 ) -> None:
     """Follow each vehicle: its id, place on the ground, speed and class."""
+    chosen = options.chosen(gsd, fps, backend, preset, model, settings, device, nvdec)
+    if is_live(source, video, duration):
+        return watch(source, output, track=True, site=site, duration_s=duration, wait_s=wait, **chosen)
+
     from vehdet_gpu.tracking import job
 
-    with progress_bar("Tracking") as progress:
-        summary, tally = job.track(
-            source,
-            output,
-            video=video,
-            site=site,
-            progress=progress,
-            gsd=gsd,
-            fps=fps,
-            backend=backend.value,
-            preset=preset.value,
-            model=model,
-            settings=settings,
-            device=device,
-            nvdec=nvdec,
-        )
-    lines = [*describe(summary), f"{tally.vehicles:,} vehicles tracked"]
+    output = output or Path("tracks.csv")
+    with progress_bar("Tracking", output) as progress:
+        summary, tally = job.track(Path(source), output, video=video, site=site, progress=progress, **chosen)
+    lines = [f"{tally.vehicles:,} vehicles tracked"]
     if tally.elsewhere:
         seconds, home = sum(end - start for start, end in tally.elsewhere), "site" if site else "first frame"
         lines.append(f"{seconds:.1f} s could not be tied to the {home}: those rows have a 'ground' other than 0")
-    if str(output) == "-":
-        print(*lines, sep="\n", file=sys.stderr)
-    else:
-        print(*lines, f"Wrote {output}" + (f" and {video}" if video else ""), sep="\n")
-    if summary.damage:
-        raise VehdetError(f"{summary.damage}; {output} covers what could be read")
+    conclude(summary, output, video, *lines)

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from vehdet_gpu.pictures import Levels, check_shape, frozen, narrow_levels, stretched
+from vehdet_gpu.io.pictures import Levels, stretched
+from vehdet_gpu.pictures import check_shape, frozen, narrow_levels
 
 PLANAR_YUV = re.compile(r"yuvj?4\d\dp(\d+le)?|nv12")
 DEEP_GREY = re.compile(r"gray1[2-6][lb]e")
