@@ -135,7 +135,7 @@ class Stream:
             if reconnected or step_s > MAX_GAP_S:
                 self.gaps += 1
                 self.note("gap", seconds=round(step_s, 4))
-            self.time_s += step_s
+            self.time_s = round(self.time_s + step_s, 9)
             self._began += CLOCK_ERROR * step_s
         # By the most punctual frame: the last ones before a stall leave the decoder only when it is over.
         self._began = min(self._began, now - self.time_s)
