@@ -1,6 +1,7 @@
 """Whether a batch pays its start-up once, and whether memory stays flat over a very long video."""
 
 import argparse
+import resource
 import tempfile
 from itertools import count
 from pathlib import Path
@@ -16,6 +17,7 @@ from .timing import seconds, vehdet
 
 FPS, CLIPS = 25, 20
 MIN_SHARE, MAX_GROWTH = 0.85, 1.1
+MAX_BYTES = 4 << 30
 
 
 def rendered(path: Path, size: tuple[int, int], gsd: float, length_s: float) -> Path:
@@ -60,27 +62,31 @@ def short_clips(folder: Path, targets: Targets) -> None:
         row(f"vehdet {name}", f"{one:.0f}", targets.at_least(many / one, MIN_SHARE, ".2f"))
 
 
-def flat_memory(folder: Path, targets: Targets, frames: int) -> None:
+def flat_memory(folder: Path, targets: Targets, frames: int, commands: list[str]) -> None:
     gsd, length_s = 0.24, 8
     clip = rendered(folder / "small.mp4", (128, 96), gsd, length_s)
     turns = max(frames // (length_s * FPS), 10)
     videos = [repeated(clip, folder / f"{times}.mp4", times) for times in (turns // 10, turns)]
     columns = (f"{times * length_s * FPS:,} frames" for times in (turns // 10, turns))
     table("Peak memory in MB, at 128x96", "command", *columns, "growth")
-    tenth, whole = (vehdet("track", video, "-o", folder / "a.csv", "--gsd", gsd).megabytes for video in videos)
-    row("vehdet track", f"{tenth:.0f}", f"{whole:.0f}", targets.at_most(whole / tenth, MAX_GROWTH, ".2f"))
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))  # a runaway fails, and spares the machine
+    for command in commands:
+        arguments = "-o", folder / "a.csv", "--gsd", gsd, "--backend", "cpu"
+        tenth, whole = (vehdet(command, video, *arguments).megabytes for video in videos)
+        row(f"vehdet {command}", f"{tenth:.0f}", f"{whole:.0f}", targets.at_most(whole / tenth, MAX_GROWTH, ".2f"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("clips", "memory"))
     parser.add_argument("--frames", type=int, default=100_000, help="in the long video")
+    parser.add_argument("--track", action="store_true", help="also measure the memory of tracking")
     arguments, targets = parser.parse_args(), Targets()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.part == "clips":
             short_clips(Path(folder), targets)
         else:
-            flat_memory(Path(folder), targets, arguments.frames)
+            flat_memory(Path(folder), targets, arguments.frames, ["detect", "track"] if arguments.track else ["detect"])
     targets.finish()
 
 

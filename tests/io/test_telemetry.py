@@ -47,6 +47,21 @@ def test_no_file_and_no_records_give_no_scale(tmp_path):
     assert telemetry(tmp_path).gsd(0, WIDTH, HEIGHT) is None
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.rstrip().replace(",000", ".000").encode("cp1252"),
+        lambda text: ("\n\n" + text.upper().replace(" ", "  ").replace("\n", " \t\n")).encode(),
+    ],
+)
+def test_a_record_saved_by_an_editor_reads_the_same(tmp_path, saved):
+    text = "1\n00:00:00,000 --> 00:00:01,000\n<font size=28>H 120m, G.PRY (-90.0°, 0°, 0°)</font>\n\n"
+    (tmp_path / "Flug ü 1.srt").write_bytes(saved(text))
+    assert read_telemetry(tmp_path / "Flug ü 1.MOV").gsd(0, WIDTH, HEIGHT) == pytest.approx(0.05)
+
+
 WORDS = ["rel_alt:", " H ", "focal_len:", "dzoom ", "gb_pitch:", "0", "90", "-", ".", "\n", "0:00:00 -->"]
 
 
