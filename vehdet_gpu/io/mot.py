@@ -12,7 +12,7 @@ from vehdet_gpu.io.sheet import Sheet
 NAMES = ("frame", "id", "left", "top", "width", "height", "score", "column_8", "column_9", "column_10")
 VISDRONE_VEHICLES, VISDRONE_UNJUDGED = (4, 5, 6, 9), (0, 7, 8, 11)  # the latter: regions, tricycles and "others"
 MIN_VISIBILITY = 0.5
-_LINE = re.compile(r"\s*\d+(\.0*)?(\s*[,;\t]\s*[-+.,\deE]+){5,}[\s,;]*")
+_LINE = re.compile(r'(?:[ "]*-?[\d.]+[ "]*[,;\t]){2}(?:[^,;\t]*[,;\t]){3}.*')
 
 
 class BoxList(NamedTuple):
@@ -26,7 +26,7 @@ class BoxList(NamedTuple):
 
 
 def is_box_list(path: Path) -> bool:
-    """Whether its first line is all numbers. An empty `.txt` lists no boxes."""
+    """Whether its first line starts with numbers, not names. An empty `.txt` lists no boxes."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = [line for line in file.read(4096).splitlines() if line.strip() and not line.startswith("#")]
     return bool(_LINE.fullmatch(lines[0])) if lines else path.suffix.lower() == ".txt"

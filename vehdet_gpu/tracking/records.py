@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 CLASSES = ("car", "van", "lorry", "bus")
-CLASS_BOUNDS_M = (5.2, 6.8, 10.5, 14.0)  # beyond the last, it is an articulated lorry
+CLASS_BOUNDS_M = (5.2, 6.8, 10.0, 14.0)  # beyond the last, it is an articulated lorry
 STATES = ("seen", "bridged", "held")
 SEEN, BRIDGED, HELD = range(3)
 
