@@ -72,7 +72,7 @@ def test_ctrl_c_stops_the_workers_and_keeps_the_earlier_results(flights, tmp_pat
         wait_for_a_new_file(process, tmp_path, seen)
     os.killpg(process.pid, signal.SIGINT)
     _, errors = process.communicate(timeout=240)
-    assert process.returncode != 0 and "vehdet_gpu/batch/job.py" not in errors
+    assert (process.returncode, errors) == (130, "")
     assert results(tmp_path) == before
 
 

@@ -53,6 +53,8 @@ def local_workers(backend: str, size: int | None) -> Iterator[Workers]:
             if held.closed:
                 break
             processes[number] = processes.get(number) or start()
+            if hasattr(signal, "pthread_sigmask"):  # inherited, so that Ctrl-C spares a worker that is still starting
+                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             try:
                 return processes[number].submit(perform, own, step, task, *arguments).result()
             except BrokenProcessPool:
