@@ -38,6 +38,7 @@ from .timing import vehdet
 
 GSD, SIZE, LARGER = 0.15, (640, 360), 10
 MAX_GROWTH = 12.0
+BRIEF_S = 0.5  # calls shorter than this are timed three times
 
 Job = tuple[list[object], Callable[[], object]]  # a command's arguments, and the call that does the same
 
@@ -106,11 +107,13 @@ def _evaluate(inputs: Inputs, out: Path) -> Job:
 
 def _tune(inputs: Inputs, out: Path) -> Job:
     output, figures = out.with_suffix(".json"), out.with_suffix(".png")
-    return [inputs.stills, "-o", output], lambda: tune_to_file(inputs.stills, output, figures)
+    arguments = [inputs.stills, "-o", output, "--limit", inputs.size]
+    return arguments, lambda: tune_to_file(inputs.stills, output, figures, limit=inputs.size)
 
 
 def _train(inputs: Inputs, out: Path) -> Job:
-    output, recipe = out.with_suffix(".json"), replace(RECIPES["default"], examples=10 * inputs.size)
+    """The fewest examples that it takes, from more pictures: a real training lasts many minutes."""
+    output, recipe = out.with_suffix(".json"), replace(RECIPES["default"], examples=10)
     arguments = [inputs.stills, "-o", output, "--examples", recipe.examples]
     return arguments, lambda: train(*split(read_stills(inputs.stills)), recipe, 0, lambda *_: None).save(output)
 
@@ -143,19 +146,22 @@ def measure(name: str, sizes: list[Inputs], clock: Callable[[], float], targets:
     """Print a command's row. Returns its cost beyond the call, and the call's growth."""
     outputs, cells, calls = (sizes[0].folder / f"{name}{number}" for number in count()), [], []
 
-    def timed(work: Callable[[], object]) -> tuple[float, object]:
-        start, result = clock(), work()
-        return clock() - start, result
+    def timed(work: Callable[[], object]) -> float:
+        start = clock()
+        work()
+        return clock() - start
 
     make = (SIZED | FIXED)[name]
     if name not in ("demo", "train", "tune"):  # these take long enough that warming up does not show
         make(sizes[0], next(outputs))[1]()
     for inputs in sizes if name in SIZED else sizes[:1]:
-        command_s, _ = timed(partial(vehdet, name, *make(inputs, next(outputs))[0]))
-        call_s, _ = timed(make(inputs, next(outputs))[1])
+        command_s = timed(partial(vehdet, name, *make(inputs, next(outputs))[0]))
+        call_s = timed(make(inputs, next(outputs))[1])
+        if call_s < BRIEF_S:
+            call_s = min(call_s, *(timed(make(inputs, next(outputs))[1]) for _ in range(2)))
         cells += [command_s, call_s]
         calls.append(call_s)
-    growth = calls[-1] / max(calls[0], 0.01)
+    growth = calls[-1] / calls[0]
     shown = [f"{cell:.2f}" for cell in cells]
     row(name, *shown, *([targets.at_most(growth, MAX_GROWTH, ".1f")] if name in SIZED else [""] * 3))
     return max(command - call for command, call in zip(cells[::2], cells[1::2], strict=True)), growth
@@ -168,10 +174,10 @@ def main() -> None:
     arguments, targets = parser.parse_args(), Targets()
     if unknown := set(arguments.commands) - {*SIZED, *FIXED}:
         parser.error(f"there is no command {unknown.pop()}")
-    clock = (lambda: sum(os.times()[:4])) if arguments.cpu else time.perf_counter
+    clock = (lambda: time.process_time() + sum(os.times()[2:4])) if arguments.cpu else time.perf_counter
     with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as larger:
         sizes = [Inputs(Path(usual), 1), Inputs(Path(larger), LARGER)]
-        title = "Seconds. The usual input is 2 s of 640x360 video, or two such pictures"
+        title = "Seconds. The usual input is 2 s of 640x360 video, or two such pictures (one for tune)"
         table(title, "", "command", "call", "command, 10x", "call, 10x", "growth of the call")
         gaps = {name: measure(name, sizes, clock, targets) for name in arguments.commands}
     costliest, steepest = (max(gaps, key=lambda name: gaps[name][gap]) for gap in range(2))
