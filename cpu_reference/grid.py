@@ -12,7 +12,7 @@ def lay_grid(headings: np.ndarray, limits: Any) -> tuple[np.ndarray, Any, np.nda
     """What the motion stages would give: CLUSTERs, a CAMERA at rest, and no VECTORs.
 
     For each of the [N, 2] int32 headings, clusters tile the picture, `along` by `across` apart. Those of every second
-    row span one pixel and the others none, so that `min_span` can thin out the long scales, whose patches reach further.
+    row span one pixel and the others none, so that `min_span` can thin out the long scales, which reach further.
     """
     rows, columns = grid_reach(limits)
     k, row, column = np.mgrid[: len(headings), -rows : rows + 1, -columns : columns + 1].reshape(3, -1)

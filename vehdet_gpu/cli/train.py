@@ -8,6 +8,7 @@ import typer
 
 from vehdet_gpu.cli import options
 from vehdet_gpu.cli.progress import phase_bars
+from vehdet_gpu.errors import VehdetError
 
 
 def train(
@@ -18,6 +19,7 @@ def train(
     ] = None,
     gsd: Annotated[float | None, typer.Option(metavar="M", help="Metres per pixel, where labels state none.")] = None,
     preset: options.Preset = options.PresetName.default,
+    stills: Annotated[bool, typer.Option("--stills", help="Make a model for 'vehdet count', not for video.")] = False,
     examples: Annotated[
         int | None, typer.Option(min=10, max=20_000, help="How many to make from the pictures. Fewer train faster.")
     ] = None,
@@ -28,14 +30,17 @@ def train(
     from vehdet_gpu.io.output import check_output
 
     check_output(output, (".json",))
-    stills = [still for folder in folders for still in read_stills(folder, gsd)]
+    if stills and preset != options.PresetName.default:
+        raise VehdetError("--stills has a recipe of its own: leave out --preset")
+    labelled = [still for folder in folders for still in read_stills(folder, gsd)]
     second = read_stills(prune_on, gsd) if prune_on else None
 
     from vehdet_gpu.training import train as training
     from vehdet_gpu.training.recipes import RECIPES
 
-    recipe = replace(RECIPES[preset], examples=examples or RECIPES[preset].examples)
-    first, second = (stills, second) if second else training.split(stills)
+    recipe = RECIPES["stills" if stills else preset]
+    recipe = replace(recipe, examples=examples or recipe.examples)
+    first, second = (labelled, second) if second else training.split(labelled)
     with phase_bars() as report:
         model = training.train(first, second, recipe, seed, report)
     model.save(output)

@@ -21,7 +21,7 @@ from ..schedule import Shot, Step
 from ..settings import check_gsd
 from . import hough
 from .grid import find_standing, grid_limits, reduction
-from .rasters import InMemory, Raster
+from .rasters import InMemory, Raster, with_contrast
 from .settings import USUAL_LENGTH_M, USUAL_WIDTH_M, CountSettings
 from .tiles import Tile, merged, plan_tiles
 from .vehicles import Vehicles
@@ -131,7 +131,7 @@ class Counter:
             factor, working = 1, max(REDUCED_GSD, gsd) if self.model else hough.GSD
             size = max(round(size[0] * gsd / working), 1), max(round(size[1] * gsd * raster.aspect / working), 1)
             gsd = working
-        pixels = raster.grey(tile, size)
+        pixels = with_contrast(raster.grey(tile, size))
         if min(size) < MIN_SIDE * factor:
             pixels = np.pad(pixels, [(0, max(MIN_SIDE * factor - side, 0)) for side in pixels.shape], "edge")
         shape = pixels.shape[0] // factor, pixels.shape[1] // factor

@@ -32,7 +32,8 @@ class Tiff:
     def __init__(self, path: Path, file: Any) -> None:
         self._path, self._file, self.size = path, file, (file.width, file.height)
         self.gsd: float | None = None
-        self.aspect, self._to_wgs84 = 1.0, None
+        self.aspect = 1.0
+        self._to_wgs84: Transformer | None = None
         kinds = list(file.colorinterp)
         plain = [1, 2, 3] if file.count >= 3 else [1]
         self._bands = [kinds.index(colour) + 1 for colour in RGB] if set(RGB) <= set(kinds) else plain

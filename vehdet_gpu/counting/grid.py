@@ -29,10 +29,8 @@ def headings(orientations: int) -> np.ndarray:
 def grid_limits(window: Window, shape: tuple[int, int], gsd: float, duplicate: float = 1.0) -> Any:
     """LIMITS under which the windows of the shortest scale just tile a reduced picture, and no motion is asked for."""
     limits = limits_for(PRESETS["default"], window, shape, gsd, 0.0).copy()
-    limits["along"], limits["across"] = (
-        ROWS * STEP_Y * limits["step_along"][0],
-        COLUMNS * STEP_X * limits["step_across"],
-    )
+    limits["along"] = ROWS * STEP_Y * limits["step_along"][0]
+    limits["across"] = COLUMNS * STEP_X * limits["step_across"]
     limits["min_span"] = 0, 1, 1
     limits["overlap"] = limits["duplicate"] = duplicate
     limits["min_inside"] = limits["berth"] = 0

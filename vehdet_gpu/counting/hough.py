@@ -7,9 +7,10 @@ from .settings import CountSettings
 from .vehicles import Vehicles
 
 GSD = 0.15  # at which it works
-THRESHOLD, CANDIDATE = 0.7, 0.4  # overlaps: the least of a vehicle, and the least that calibration may choose
+THRESHOLD, CANDIDATE = 0.85, 0.5  # overlaps: the least of a vehicle, and the least that calibration may choose
 MIN_VOTE = 0.2  # for a centre to be tested, as a share of the outline's points
-FACING_DEG = 22.5  # how far an edge may turn from the side that it lies on
+FACING = np.cos(np.radians(22.5))  # how far an edge may turn from the side that it lies on
+CORNER_M = 0.3  # at each end of a side is left out, since vehicles are rounded there
 MASK_GAINS = {3: 1 / 12, 5: 1, 7: 40 / 3}  # what Sobel's mask makes of a step, beside a mask of 5
 
 
@@ -26,10 +27,7 @@ def find_outlines(picture: np.ndarray, settings: CountSettings) -> Vehicles:
         ahead = np.exp(1j * np.radians(heading))
         # The outline's R-table: for the edges that face like each pair of sides, the steps from them to the centre.
         table = [
-            (
-                places[abs((gradient / normal).real) > np.cos(np.radians(FACING_DEG))],
-                _steps(side, normal * apart, shape),
-            )
+            (places[abs((gradient / normal).real) > FACING], _steps(side, normal * apart, shape))
             for side, normal, apart in ((length, ahead * 1j, width), (width, ahead, length))
         ]
         centres = _centres(table, shape, border)
@@ -52,8 +50,9 @@ def _edges(picture: np.ndarray, settings: CountSettings) -> tuple[np.ndarray, np
 
 
 def _steps(side: float, apart: complex, shape: tuple[int, int]) -> np.ndarray:
-    """The points of two opposite sides, as steps in the flattened picture. They lead to the centre as well as from it."""
-    along = np.linspace(-side / 2, side / 2, max(round(side), 2)) * 1j * apart / abs(apart)
+    """The points of two opposite sides, as steps in the flattened picture: from the centre, and so also to it."""
+    straight = max(side - 2 * CORNER_M / GSD, side / 3)
+    along = np.linspace(-straight / 2, straight / 2, max(round(straight), 2)) * 1j * apart / abs(apart)
     points = np.concatenate([along + apart / 2, -along - apart / 2])
     return np.rint(points.imag).astype(int) * shape[1] + np.rint(points.real).astype(int)
 
@@ -61,8 +60,8 @@ def _steps(side: float, apart: complex, shape: tuple[int, int]) -> np.ndarray:
 def _centres(table: list, shape: tuple[int, int], border: int) -> np.ndarray:
     """The peaks of the vote that lie in the picture."""
     ballots = np.concatenate([np.add.outer(edges, steps).ravel() for edges, steps in table])
-    votes = np.bincount(ballots, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
-    votes = cv2.GaussianBlur(votes, (3, 3), 0)
+    counts = np.bincount(ballots, minlength=shape[0] * shape[1]).reshape(shape)
+    votes = cv2.GaussianBlur(counts.astype(np.float32), (3, 3), 0)
     peaks = np.zeros(shape, bool)
     enough = votes >= MIN_VOTE * sum(len(steps) for _, steps in table)
     peaks[border:-border, border:-border] = (enough & _summits(votes))[border:-border, border:-border]

@@ -12,6 +12,8 @@ from ..io.pictures import read_picture
 from ..pictures import to_grey
 from .tiles import Tile
 
+MIN_RANGE, MAX_GAIN = 180, 5  # of grey levels
+
 
 class Raster(Protocol):
     size: tuple[int, int]  # width and height
@@ -54,6 +56,16 @@ def open_raster(path: Path) -> Raster:
         return InMemory(read_picture(path), path)
     except OSError as error:
         raise VehdetError(f"{path} cannot be read: {error.strerror}") from error
+
+
+def with_contrast(grey: np.ndarray) -> np.ndarray:
+    """Dusk and haze leave a tile a narrow range of greys, which is widened. Black is left out, as it may be no data."""
+    counts = np.bincount(grey[::8, ::8].ravel(), minlength=256)[1:].cumsum()
+    black, white = np.searchsorted(counts, counts[-1] * np.array([0.002, 0.998])) + 1
+    gain = min(MIN_RANGE / max(white - black, 1), MAX_GAIN)
+    if gain <= 1:
+        return grey
+    return cv2.addWeighted(grey, gain, grey, 0, 128 - gain * (black + white) / 2)
 
 
 def fitted(size: tuple[int, int], max_side: int) -> tuple[int, int]:

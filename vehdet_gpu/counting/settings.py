@@ -19,9 +19,9 @@ class CountSettings:
     duplicate: float = 0.25  # two boxes are one vehicle if more than this share of the smaller lies in the larger
     # hough
     canny_mask: int = 5  # 3, 5 or 7
-    canny_low: float = 200.0  # gradients as a mask of 5 measures them, whatever the mask
-    canny_high: float = 400.0
-    tolerance_m: float = 0.15  # how far an edge may lie from the outline
+    canny_low: float = 800.0  # gradients as a mask of 5 measures them, whatever the mask
+    canny_high: float = 1600.0
+    tolerance_m: float = 0.3  # how far an edge may lie from the outline
     # Calibration from control patches
     false_alarms: float = 0.05  # bound on the share of empty places that are taken for vehicles
     slope: float = 1.0  # least share of vehicles gained for each share of false alarms

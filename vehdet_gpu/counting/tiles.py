@@ -9,7 +9,7 @@ import numpy as np
 
 from .vehicles import Vehicles
 
-TILE_M = 128.0  # at most; a tile's patches take about 100 MB
+TILE_M = 112.0  # at most; each thread then needs about 70 MB
 MARGIN_M = 10.0  # shared with each neighbour, so that the longest vehicle is whole in the tile that has its centre
 SLACK_M = 2.0  # by which two tiles may disagree about a centre
 

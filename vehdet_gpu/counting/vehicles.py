@@ -38,7 +38,7 @@ class Vehicles:
         return self[self.score >= threshold]
 
     def enlarged(self, zoom: Any, corner: Any = (0, 0)) -> Self:
-        """In a picture that is larger by `zoom` (x and y, or one for both), and has this one's first pixel at `corner`."""
+        """In a picture larger by `zoom` (x and y, or one for both), in which this one begins at `corner`."""
         angle = np.radians(self.boxes[:, 4])
         ahead = np.column_stack([np.cos(angle), np.sin(angle)])
         along, across = ahead * zoom @ (1, 1j), ahead[:, ::-1] * zoom @ (1, 1j)

@@ -62,6 +62,18 @@ def read_stills(folder: Path, gsd: float | None = None) -> list[Still]:
     return stills
 
 
+def dota_text(corners: np.ndarray, gsd: float) -> str:
+    """The label file for vehicles with these [N, 4, 2] corners."""
+    rows = (" ".join(f"{value:.2f}" for value in box.ravel()) + " vehicle 0\n" for box in corners)
+    return f"imagesource:vehdet\ngsd:{gsd:.6g}\n" + "".join(rows)
+
+
+def yolo_text(corners: np.ndarray, size: tuple[int, int]) -> str:
+    """The same for a picture of this width and height. Corners are kept within it, or YOLO would drop the picture."""
+    fractions = ((corners + 0.5) / size).clip(0, 1)
+    return "".join("0 " + " ".join(f"{value:.6f}" for value in box.ravel()) + "\n" for box in fractions)
+
+
 def _read_dota(file: Path) -> tuple[float | None, list[Label]]:
     gsd, labels = None, []
     for place, line in _lines(file):

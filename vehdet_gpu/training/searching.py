@@ -1,4 +1,4 @@
-"""Examples from single views: first on their vehicles and anywhere, then wherever a search of the whole view is tempted."""
+"""Examples from single views: first on their vehicles and anywhere, then wherever a full search is tempted."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from .examples import Example, label_windows, scattered_patches
 from .views import View
 
 ORIENTATIONS_SEARCHED = 12
-MAX_PATCHES = 450  # of a view
+MAX_PATCHES = 600  # of a view
 LOWEST_KEPT = -3.0  # score of a patch's best window
 
 

@@ -13,8 +13,8 @@ from vehdet_gpu.training.staging import stock
 from vehdet_gpu.training.staging.ground import anywhere
 from vehdet_gpu.training.staging.traffic import Space
 
-ATTEMPTS = (20, 110)
-ROOF_SHARE = 0.45
+ATTEMPTS = (40, 240)
+ROOF_SHARE = 0.65
 
 
 class Clutter:
@@ -33,8 +33,8 @@ class Clutter:
             if space.claim(pose, length, width):
                 kinds[rng.integers(len(kinds))](pose, length, width)
 
-    def roof(self, space: Space) -> None:
-        """Sometimes, a wide flat roof on which much of the clutter will then stand."""
+    def roof(self, space: Space) -> bool:
+        """Sometimes, a wide flat roof, which is left free for clutter to stand on. Returns whether there is one."""
         rng = self._rng
         for _ in range(4 * (rng.random() < ROOF_SHARE)):
             pose, (length, width) = Pose(anywhere(rng, self._extent), any_direction(rng)), rng.uniform(12, 40, 2)
@@ -46,7 +46,8 @@ class Clutter:
                     top.rect(0, length - inset, width - inset, tone * shade)
                 seams = np.arange(1 - length / 2, length / 2 - 1, rng.uniform(0.8, 4))
                 top.strokes(seams - 0.45j * width, seams + 0.45j * width, 0.1, tone * rng.uniform(0.75, 1))
-                return
+                return True
+        return False
 
     def _tone(self, pose: Pose) -> float:
         return float(self._canvas.sample(np.array([pose.at]), outside=128)[0])
@@ -60,17 +61,17 @@ class Clutter:
         """Machinery: a box or a few, with panels, fans and ducts."""
         rng, length = self._rng, length if length < 6 else length / 3
         tone = self._tone(pose) * rng.uniform(0.8, 1.2) if rng.random() < 0.5 else rng.uniform(60, 250)
-        parts = [(pose, length * rng.uniform(0.5, 1), width)]
+        parts: list[tuple] = [(pose, length * rng.uniform(0.5, 1), width)]
         for _ in range(rng.integers(3)):
             parts.append((pose @ Pose(anywhere(rng, length * 0.8)), *rng.uniform(0.4, (length / 2, width))))
-        for part in parts:
-            self._cast(*part, rng.uniform(0.2, 1.5))
+        for place, long, wide in parts:
+            self._cast(place, long, wide, rng.uniform(0.2, 1.5))
         for place, long, wide in parts:
             top = self._canvas.local(place)
             top.rect(0, long, wide, tone * rng.uniform(0.85, 1.1))
             for _ in range(rng.integers(5)):
                 at, shade = complex(*rng.uniform(-0.35, 0.35, 2) * (long, wide)), tone * rng.uniform(0.2, 1.1)
-                top.rect(at, *rng.uniform(0.2, 0.9, 2), shade, rng.choice([0, 1]))
+                top.rect(at, rng.uniform(0.2, 0.9), rng.uniform(0.2, 0.9), shade, rng.choice([0, 1]))
         if rng.random() < 0.5:
             start = anywhere(rng, width)
             self._canvas.local(pose).strokes(start, start + length * 1j ** rng.integers(4), 0.15, tone * 0.6)

@@ -56,6 +56,10 @@ class Space:
         """Take a rectangle whether or not it is free."""
         self._taken.append((pose.at, pose.at, pose.turn, length / 2, width / 2))
 
+    def release(self) -> None:
+        """Give back the rectangle that was taken last."""
+        self._taken.pop()
+
     def claim(self, pose: Pose, length: float, width: float, earlier: complex | None = None) -> bool:
         """Take a rectangle, if it is free. `earlier` is where its centre was at the start."""
         scale = abs(pose.turn)
