@@ -31,7 +31,7 @@ def grid_limits(window: Window, shape: tuple[int, int], gsd: float, duplicate: f
     limits = limits_for(PRESETS["default"], window, shape, gsd, 0.0).copy()
     limits["along"] = ROWS * STEP_Y * limits["step_along"][0]
     limits["across"] = COLUMNS * STEP_X * limits["step_across"]
-    limits["min_span"] = 0, 1, 1
+    limits["min_span"] = 0, 0, 1
     limits["overlap"] = limits["duplicate"] = duplicate
     limits["min_inside"] = limits["berth"] = 0
     return limits

@@ -25,7 +25,8 @@ def scattered(view: View, window: Window, seed: Sequence[int]) -> Example:
 
 def searched(view: View, window: Window, cascade: Cascade, seed: Sequence[int]) -> Example:
     """The grid is turned at random, since rows of cars meet its orientations in every way."""
-    rng, limits = np.random.default_rng(seed), grid_limits(window, view.picture.shape, view.gsd)
+    rng, limits = np.random.default_rng(seed), grid_limits(window, view.picture.shape, view.gsd).copy()
+    limits["min_span"] = 0, 1, 1  # more of the long scales would crowd out the cars
     turned = headings(ORIENTATIONS_SEARCHED) @ (1, 1j) * np.exp(2j * np.pi * rng.random())
     clusters, camera, _ = loops.lay_grid(turned[:, None].view(float).astype(np.int32), limits)
     pictures, patches = ((view.picture,),) * 3, loops.place_patches(clusters, camera, camera, limits)
