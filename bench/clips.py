@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vehdet_gpu.pictures import frozen
+from vehdet_gpu.io.arrays import frozen
 
 LABELLED = ("crossing", "highway", "flyover", "flyover_flown")
 GSD_4K = 0.05
@@ -76,16 +76,16 @@ def rendered_4k(megabits: int, seconds: int = 10) -> Path:
     return path
 
 
-def repeated(video: Path, times: int) -> Path:
-    """A long file made of a short one's packets, over and over."""
+def repeated(video: Path, path: Path, times: int) -> Path:
+    """A video over and over as one file, without coding it again."""
     import av
 
-    path = video.with_stem(f"{video.stem}_x{times}")
     with av.open(str(path), "w") as long:
         for turn in range(times):
             with av.open(str(video)) as short:
                 source = short.streams.video[0]
-                stream = long.streams[0] if turn else long.add_stream_from_template(source)
+                if not turn:
+                    stream = long.add_stream_from_template(source)
                 offset = turn * (source.duration or 0)
                 for packet in short.demux(source):
                     if packet.pts is not None and packet.dts is not None:

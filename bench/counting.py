@@ -27,7 +27,7 @@ GSD, SIDE, LARGE_SIDE = 0.093, 640, 20_000
 @cache
 def tile() -> np.ndarray:
     """A rendered street, with its traffic and parked cars."""
-    from vehdet_gpu.pictures import to_grey
+    from vehdet_gpu.io.arrays import to_grey
     from vehdet_gpu.scene import Scene
 
     return to_grey(next(iter(Scene(0, (SIDE, SIDE), GSD, fps=1, seconds=1).frames())).pixels)

@@ -16,12 +16,12 @@ import numpy as np
 from bench.targets import Targets, row, table
 from vehdet_gpu.counting.counter import Counter
 from vehdet_gpu.counting.settings import METHODS, CountSettings
-from vehdet_gpu.formations.boundary import BUNDLED, BoundaryFile, Costs, fit_boundary
 from vehdet_gpu.formations.finder import find_formations
 from vehdet_gpu.formations.samples import gather
 from vehdet_gpu.io.labels import Still, read_stills
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.marks import Area
+from vehdet_gpu.tuned.boundary import BUNDLED, BoundaryFile, Costs, fit_boundary
 
 STILLS = Path(__file__).parents[2] / "shared/data/stills"
 MIN_RUN, MAX_ERRORS = 6, 0.05

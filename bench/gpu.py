@@ -15,7 +15,7 @@ from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import probe
 from vehdet_gpu.backends.cuda import CudaBackend
 from vehdet_gpu.backends.selfcheck import first_difference, steps_for
-from vehdet_gpu.pictures import frozen
+from vehdet_gpu.io.arrays import frozen
 
 from .clips import GSD_4K, Clip, parser, read_clip, rendered_4k, repeated
 from .floor import Card, work_by_stage
@@ -156,7 +156,7 @@ def main() -> None:
     print(f"{device}: every stage equals the reference")
     results = {"device": device, "commit": commit, **measure(clips, targets), "tile_ms": tile_ms("cuda")}
     print("\nCounting in a 640x640 tile, ms:", targets.at_most(results["tile_ms"], TILE_MS, ".2f"))
-    results["command"] = commands(repeated(short, 12), targets)
+    results["command"] = commands(repeated(short, short.with_stem("4k_long"), 12), targets)
     RESULTS.parent.mkdir(exist_ok=True)
     RESULTS.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
     targets.finish()

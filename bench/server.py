@@ -6,12 +6,11 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-import av
 import numpy as np
 
 from vehdet_gpu.scene import Scene
 
-from .clips import encode
+from .clips import encode, repeated
 from .targets import Targets, row, table
 from .timing import seconds, vehdet
 
@@ -24,22 +23,6 @@ def rendered(path: Path, size: tuple[int, int], gsd: float, length_s: float) -> 
     """There and back, so that it can be repeated without a cut."""
     frames = np.array([frame.pixels for frame in Scene(0, size, gsd, FPS, length_s / 2, hovering=True).frames()])
     return encode(path, [*frames, *frames[::-1]], FPS, preset="veryfast", bf="0")
-
-
-def repeated(clip: Path, path: Path, times: int) -> Path:
-    """The clip over and over as one video, without coding it again."""
-    with av.open(str(path), "w") as container:
-        for turn in range(times):
-            with av.open(str(clip)) as source:
-                video = source.streams.video[0]
-                if not turn:
-                    stream, ticks = container.add_stream_from_template(video), count()
-                for packet in source.demux(video):
-                    if packet.size:
-                        packet.pts = packet.dts = round(next(ticks) / FPS / float(packet.time_base))
-                        packet.stream = stream
-                        container.mux(packet)
-    return path
 
 
 def short_clips(folder: Path, targets: Targets) -> None:

@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.junction import gate_drift_m, right_movements
 from vehdet_gpu import Detector
 from vehdet_gpu.io.results import TrackResults, from_columns
 from vehdet_gpu.io.truth import read_truth
 from vehdet_gpu.records import Detections, Frame
 from vehdet_gpu.runs import Summary
 from vehdet_gpu.scene import Scene
-from vehdet_gpu.scene.checks import gate_drift_m, right_movements
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.survey.figures import Figures
 from vehdet_gpu.survey.job import write_survey

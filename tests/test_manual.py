@@ -6,7 +6,6 @@ Examples that need a GPU, a cluster, a camera or the benchmark footage are fence
 import re
 import shlex
 import shutil
-import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,7 +51,7 @@ def files(tmp_path_factory, stills_folder):  # noqa: F811
 def desk(files, tmp_path, monkeypatch):
     """A copy of the files to work in, no browser, and recipes that train in seconds."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "desk"))
-    monkeypatch.setattr(webbrowser, "open", lambda *_: True)
+    monkeypatch.setattr("typer.launch", lambda *_: 0)
     for name, recipe in RECIPES.items():
         small = {"examples": 24, "rounds": (8,) * len(recipe.rounds), "windows": 8000, "pool": 200}
         monkeypatch.setitem(RECIPES, name, replace(recipe, **small, refiner_windows=8000))

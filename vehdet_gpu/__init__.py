@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .detector import Detector
-    from .errors import VehdetError
-    from .io.video import open_footage
-    from .records import Detections, Frame
+    from vehdet_gpu.detector import Detector
+    from vehdet_gpu.errors import VehdetError
+    from vehdet_gpu.io.video import open_footage
+    from vehdet_gpu.records import Detections, Frame
 
 __all__ = ["Detections", "Detector", "Frame", "VehdetError", "open_footage"]
 _HOMES = dict(zip(__all__, ("records", "detector", "records", "errors", "io.video"), strict=True))

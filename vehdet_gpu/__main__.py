@@ -1,4 +1,4 @@
-from vehdet_gpu.cli import main
+from vehdet_gpu.cli import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run())

@@ -3,8 +3,7 @@
 from typing import Any, Protocol
 
 from cpu_reference.layout import HOPS
-
-from .appearance.model import Model
+from vehdet_gpu.appearance.model import Model
 
 
 class Work(Protocol):

@@ -11,7 +11,6 @@ import numpy as np
 from vehdet_gpu.evaluation import WARM_UP_S, Evaluation, evaluate
 from vehdet_gpu.io.claims import claimed
 from vehdet_gpu.io.output import whole_file
-from vehdet_gpu.io.overlay import TrackPainter
 from vehdet_gpu.io.results import read_any
 from vehdet_gpu.io.tables import table_writer
 from vehdet_gpu.io.truth import Truth
@@ -21,6 +20,7 @@ from vehdet_gpu.scene import Scene
 from vehdet_gpu.survey import job as survey
 from vehdet_gpu.survey.figures import Figures
 from vehdet_gpu.survey.recording import Recording
+from vehdet_gpu.tracking.overlay import TrackPainter
 from vehdet_gpu.tracking.tracker import Tracker
 
 FPS, SECONDS = 15, 20  # long enough for the lights to change

@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from cpu_reference.layout import SCORE_ONE
-
-from . import backends
-from .appearance.model import Model, bundled_model, load_model
-from .bars import find_area
-from .chain import find_vehicles
-from .errors import VehdetError
-from .io.pictures import stretched
-from .motion.scale import ScaleFinder, Telemetry
-from .pictures import frozen, kept, narrow_levels
-from .records import CameraMotion, Detections, Frame, Status
-from .schedule import MIN_FPS, Scheduler, Shot, Step
-from .settings import PRESETS, check_gsd
+from vehdet_gpu import backends
+from vehdet_gpu.appearance.model import Model, bundled_model, load_model
+from vehdet_gpu.chain import find_vehicles
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.arrays import frozen, kept, narrow_levels
+from vehdet_gpu.io.bars import find_area
+from vehdet_gpu.io.pictures import stretched
+from vehdet_gpu.motion.scale import ScaleFinder, Telemetry
+from vehdet_gpu.records import CameraMotion, Detections, Frame, Status
+from vehdet_gpu.schedule import Scheduler, Shot, Step
+from vehdet_gpu.settings import MIN_FPS, PRESETS, check_gsd
 
 
 class Detector:
@@ -56,7 +55,7 @@ class Detector:
         self.settings = PRESETS[preset]
         self.model = load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model(preset)
         if settings is not None:
-            from .tuned import load_tuned
+            from vehdet_gpu.tuned import load_tuned
 
             self.settings, self.model = load_tuned(Path(settings)).video(self.settings, self.model)
         self.backend = backends.select(backend, batch_size, threads, device)

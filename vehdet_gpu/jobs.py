@@ -11,8 +11,6 @@ from vehdet_gpu.io.tables import table_writer
 from vehdet_gpu.io.video_writer import VIDEO_SUFFIXES, VideoWriter
 from vehdet_gpu.runs import Options, Progress, Run, Summary, no_progress
 
-__all__ = ["Options", "Run", "Summary", "detect"]
-
 
 def detect(
     source: Path, output: Path, *, video: Path | None = None, progress: Progress = no_progress, **options: Any

@@ -100,8 +100,8 @@ def _detected(results: Iterable[tuple[Shot, Detections]]) -> Iterator[tuple[floa
 
 
 def _tracked(results: Iterable[tuple[Shot, Detections]], site: "Site | None") -> Iterator[tuple[float, str]]:
-    from vehdet_gpu.io.tracks import _JSON_LINE, _lines
     from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+    from vehdet_gpu.tracking.tables import track_json_lines
     from vehdet_gpu.tracking.tracker import Tracker
 
     def sights() -> Iterator[tuple[Detections, Glimpse | None]]:
@@ -111,7 +111,7 @@ def _tracked(results: Iterable[tuple[Shot, Detections]], site: "Site | None") ->
             yield detections, glimpse(shot, 1 / min(max(shot.time_s - before_s, 1e-3), 0.5))
             before_s = shot.time_s
 
-    return ((tracks.time_s, _lines(_JSON_LINE, tracks)) for tracks in Tracker(site).run(sights()))
+    return ((tracks.time_s, track_json_lines(tracks)) for tracks in Tracker(site).run(sights()))
 
 
 def _events_before(stream: Stream, time_s: float) -> str:

@@ -7,13 +7,9 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from cpu_reference.layout import HOPS, MIN_SIDE
-
-from .bars import Area
-from .errors import VehdetError
-from .settings import Settings, Window, limits_for
-
-MAX_GAP_S = 0.6  # frames further apart than this are not compared
-MIN_FPS = 2
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.bars import Area
+from vehdet_gpu.settings import MAX_GAP_S, Settings, Window, limits_for
 
 
 class Shot(NamedTuple):

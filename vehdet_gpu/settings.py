@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from cpu_reference.layout import BLOCK, FILL, HOPS, LEVELS, LIMITS, MAX_RADIUS, ONE, SCORE_ONE, WINDOW_H
-
-from .errors import VehdetError
+from vehdet_gpu.errors import VehdetError
 
 MIN_GSD, MAX_GSD = 0.005, 1.0
+MAX_GAP_S = 0.6  # frames further apart than this are not compared
+MIN_FPS = 2
 ANCHORS = 300  # about this many points register a pair of frames
 SEARCH_GSD = 0.3  # vehicles are matched on the first pyramid level coarser than this, where a block spans most of a car
 

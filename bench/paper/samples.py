@@ -64,7 +64,8 @@ class Verdict(NamedTuple):
 
 def read_trial(folder: Path, count: int) -> Trial:
     """About `count` evenly spaced frames of a clip."""
-    clip, truth, every = read_clip(folder), read_truth(folder), []
+    clip, truth = read_clip(folder), read_truth(folder)
+    every: list[Sample] = []
     steps = steps_for(clip.frames, clip.gsd, 1 / clip.fps, bundled_model("paper"), "paper")
     for step, (pictures, cameras, vectors, patches) in select("cpu").stream(find_motion, steps):
         patches = patches[patches["scale"] == 0]
@@ -78,7 +79,9 @@ def read_trial(folder: Path, count: int) -> Trial:
         )
     frames = np.unique(np.linspace(WARM_UP_S * clip.fps + 1, len(every) - 1, count).astype(int))
     kept = np.isin(truth.frame, frames)
-    columns = {name: value[kept] for name, value in vars(truth).items() if isinstance(value, np.ndarray)}
+    columns: dict[str, Any] = {
+        name: value[kept] for name, value in vars(truth).items() if isinstance(value, np.ndarray)
+    }
     return Trial(clip, [every[frame] for frame in frames], replace(truth, **columns))
 
 

@@ -50,7 +50,8 @@ def contours(sample: Sample, edge: float) -> np.ndarray:
 
 def mog2(sample: Sample, variance: float) -> np.ndarray:
     """OpenCV's background model, taught on the last two seconds or so, warped on to this frame."""
-    pictures, h, past = [], np.eye(3), sample
+    pictures: list[np.ndarray] = []
+    h, past = np.eye(3), sample
     while past.earlier and len(pictures) < MOG2_PICTURES:
         h, past = past.camera["h"].reshape(3, 3) @ h, past.earlier
         flags, seen = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, sample.picture.copy()

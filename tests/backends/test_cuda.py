@@ -14,8 +14,8 @@ from vehdet_gpu import Detector, VehdetError, backends
 from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import cuda
 from vehdet_gpu.backends.selfcheck import SAMPLE_GSD, sample_frames, steps_for
-from vehdet_gpu.io.video_file import _luma
-from vehdet_gpu.pictures import Surface
+from vehdet_gpu.io.arrays import Surface
+from vehdet_gpu.io.display import luma_of
 
 FRAMES, FPS = sample_frames(8, (67, 101)), 10
 
@@ -167,7 +167,7 @@ def test_a_decoders_surface_reads_as_the_software_decoders_frame(card, transpose
     import cupy
 
     plane = np.random.default_rng(0).permutation(np.arange(64 * 96)).astype(np.uint8).reshape(64, 96)
-    shown = _luma(av.VideoFrame.from_ndarray(np.vstack([plane, plane[:32]]), format="nv12"), None)
+    shown = luma_of(av.VideoFrame.from_ndarray(np.vstack([plane, plane[:32]]), format="nv12"), None)
     shown = cv2.transpose(shown) if transposed else shown
     for axis in flips:
         shown = cv2.flip(shown, axis)

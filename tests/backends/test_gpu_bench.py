@@ -26,6 +26,6 @@ def test_it_checks_and_measures_but_gets_no_time_from_the_emulator(emulator):
 @pytest.mark.cuda_emulated
 @pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="there is a driver")
 def test_nvdec_without_a_driver_is_named_as_the_problem(emulator, tmp_path):
-    video = repeated(encode(tmp_path / "short.mp4", sample_frames(5, (200, 240)), 25), 3)
+    video = repeated(encode(tmp_path / "short.mp4", sample_frames(5, (200, 240)), 25), tmp_path / "long.mp4", 3)
     assert len(list(open_footage(video).frames())) == 15
     assert "NVDEC cannot be started" in gpu.nvdec_problem(video)

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bench.junction import gate_drift_m, right_movements
 from vehdet_gpu import Detector
 from vehdet_gpu.cli import main
 from vehdet_gpu.io.video import VideoWriter
 from vehdet_gpu.scene import Scene
-from vehdet_gpu.scene.checks import gate_drift_m, right_movements
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.survey.job import survey
 from vehdet_gpu.survey.recording import read_clock

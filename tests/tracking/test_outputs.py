@@ -7,10 +7,11 @@ import pytest
 from pyarrow import parquet
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.overlay import FILLED_IN, OUTLINE, POINTER, TrackPainter
+from vehdet_gpu.io.overlay import OUTLINE, POINTER
 from vehdet_gpu.io.results import read_any
-from vehdet_gpu.io.tracks import track_writer
+from vehdet_gpu.tracking.overlay import FILLED_IN, TrackPainter
 from vehdet_gpu.tracking.records import gather
+from vehdet_gpu.tracking.tables import track_writer
 from vehdet_gpu.tracking.tracker import Tracker
 
 

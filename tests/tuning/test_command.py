@@ -17,7 +17,7 @@ from vehdet_gpu.io.truth import read_truth
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.settings import PRESETS, Settings
 from vehdet_gpu.tuned import Tuned, fingerprint, load_tuned
-from vehdet_gpu.tuning.parameters import TRIED
+from vehdet_gpu.tuned.parameters import TRIED
 
 
 @pytest.fixture(autouse=True)

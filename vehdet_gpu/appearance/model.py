@@ -21,10 +21,9 @@ from cpu_reference.layout import (
     Cascade,
     Refiner,
 )
-
-from ..errors import VehdetError
-from ..io.output import whole_file
-from ..settings import Window
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.settings import Window
 
 BUNDLED = Path(__file__).parents[1] / "models"
 MAX_FILE_MB = 20

@@ -4,9 +4,9 @@ import logging
 from functools import cache
 from importlib.util import find_spec
 
-from ..errors import VehdetError
-from .base import Backend
-from .host import HostBackend
+from vehdet_gpu.backends.base import Backend
+from vehdet_gpu.backends.host import HostBackend
+from vehdet_gpu.errors import VehdetError
 
 NAMES = ("cuda", "cpu", "reference")
 NO_CUPY = "CuPy is not installed: pip install 'vehdet-gpu[cuda13]', or [cuda12] for a CUDA 12 driver"
@@ -33,7 +33,7 @@ def probe(name: str, device: int = 0) -> str | None:
     """None if the backend works here and agrees with the reference on a small input; else why not, and what to do."""
     if name == "cuda" and not find_spec("cupy"):
         return NO_CUPY
-    from .selfcheck import check
+    from vehdet_gpu.backends.selfcheck import check
 
     try:
         if name == "cuda" and (problem := missing_card(device)):
@@ -55,11 +55,11 @@ def missing_card(device: int) -> str | None:
 
 def _make(name: str, batch_size: int | None, threads: int | None, device: int) -> Backend:
     if name == "cuda":
-        from .cuda import CudaBackend
+        from vehdet_gpu.backends.cuda import CudaBackend
 
         return CudaBackend(batch_size, device)
     if name == "cpu":
-        from . import loops
+        from vehdet_gpu.backends import loops
 
         return HostBackend(name, loops, batch_size, threads)
     import cpu_reference

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
-from ..chain import Work
-from ..schedule import Step
+from vehdet_gpu.chain import Work
+from vehdet_gpu.schedule import Step
 
 Chain = Callable[[Any, Work], tuple]  # takes the stages: a function for each name in `cpu_reference.__all__`
 

@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Condition
 from typing import Any
 
-from ..pictures import kept, to_grey
-from ..schedule import Step
-from .base import Chain, Patient
+from vehdet_gpu.backends.base import Chain, Patient
+from vehdet_gpu.io.arrays import kept, to_grey
+from vehdet_gpu.schedule import Step
 
 MAX_THREADS = 16  # past this, threads only queue for the interpreter lock
 

@@ -7,13 +7,12 @@ import cv2
 import numpy as np
 
 import cpu_reference
-
-from ..appearance.model import Model, bundled_model
-from ..chain import Work, find_vehicles
-from ..schedule import Scheduler, Shot, Step
-from ..settings import PRESETS
-from .base import Backend
-from .host import HostBackend
+from vehdet_gpu.appearance.model import Model, bundled_model
+from vehdet_gpu.backends.base import Backend
+from vehdet_gpu.backends.host import HostBackend
+from vehdet_gpu.chain import Work, find_vehicles
+from vehdet_gpu.schedule import Scheduler, Shot, Step
+from vehdet_gpu.settings import PRESETS
 
 SAMPLE_GSD, SAMPLE_STEP_S = 0.25, 0.2
 

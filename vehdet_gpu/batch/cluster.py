@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 
+from vehdet_gpu.batch.steps import perform
+from vehdet_gpu.batch.workers import ATTEMPTS, CORES_PER_WORKER, Workers, machine_options
 from vehdet_gpu.errors import VehdetError
-
-from .steps import perform
-from .workers import ATTEMPTS, CORES_PER_WORKER, Workers, machine_options
 
 CONNECT_S = 10
 

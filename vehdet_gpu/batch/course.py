@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any
 
+from vehdet_gpu.batch import steps
+from vehdet_gpu.batch.steps import CannotWork, Missing, Step, Task
+from vehdet_gpu.batch.workers import Workers
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.runs import Progress, Summary
-
-from . import steps
-from .steps import CannotWork, Missing, Step, Task
-from .workers import Workers
 
 INPUTS_PER_WORKER = 2  # in hand at once; more would only pile up segments that wait to be joined
 

@@ -9,19 +9,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from vehdet_gpu.batch.cluster import ray_workers
+from vehdet_gpu.batch.course import work_through
+from vehdet_gpu.batch.inputs import find_inputs
+from vehdet_gpu.batch.ledger import STATE, VERSION, Ledger, open_ledger
+from vehdet_gpu.batch.recipe import Recipe, digest
+from vehdet_gpu.batch.steps import Task
+from vehdet_gpu.batch.workers import local_workers
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.output import whole_file
 from vehdet_gpu.io.rows import TABLE_SUFFIXES
 from vehdet_gpu.runs import Options, Progress, Summary, no_progress
 from vehdet_gpu.settings import PRESETS
-
-from .cluster import ray_workers
-from .course import work_through
-from .inputs import find_inputs
-from .ledger import STATE, VERSION, Ledger, open_ledger
-from .recipe import Recipe, digest
-from .steps import Task
-from .workers import local_workers
 
 INDEX = "vehdet-batch.json"
 SEGMENT_S, MIN_SEGMENT_S = 120.0, 1.0

@@ -10,10 +10,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from vehdet_gpu.batch.inputs import Input
+from vehdet_gpu.batch.recipe import digest
 from vehdet_gpu.errors import VehdetError
-
-from .inputs import Input
-from .recipe import digest
 
 STATE = ".vehdet-batch"
 VERSION = 1

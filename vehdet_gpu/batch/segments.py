@@ -18,12 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpu_reference.layout import HOPS
-from vehdet_gpu.bars import Area
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.bars import Area
 from vehdet_gpu.io.output import whole_file
 from vehdet_gpu.records import Detections, Frame
 from vehdet_gpu.runs import Run
-from vehdet_gpu.schedule import MAX_GAP_S, Shot
+from vehdet_gpu.schedule import Shot
+from vehdet_gpu.settings import MAX_GAP_S
 from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
 
 MAX_SEGMENTS = 1000

@@ -6,14 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vehdet_gpu.batch import segments
+from vehdet_gpu.batch.recipe import Recipe
+from vehdet_gpu.batch.segments import Sight
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.tables import table_writer
 from vehdet_gpu.runs import Options, Run, Summary
 from vehdet_gpu.tracking.glimpses import glimpse
-
-from . import segments
-from .recipe import Recipe
-from .segments import Sight
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector

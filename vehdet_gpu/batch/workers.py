@@ -15,9 +15,8 @@ from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from vehdet_gpu.backends.host import usable_cores
+from vehdet_gpu.batch.steps import Step, Task, perform
 from vehdet_gpu.errors import VehdetError
-
-from .steps import Step, Task, perform
 
 CORES_PER_WORKER = 4
 WORKERS_PER_GPU = 2  # so that one decodes while the other opens its next file

@@ -1,34 +1,20 @@
 """The `vehdet` command. Each subcommand is a module that parses, calls and prints, and imports late to start fast."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from vehdet_gpu.cli import batch, count, demo, detect, doctor, evaluate, formations, site, survey, track, train, tune
 from vehdet_gpu.errors import VehdetError
-
-COMMANDS = (
-    "demo",
-    "detect",
-    "track",
-    "site",
-    "survey",
-    "count",
-    "formations",
-    "batch",
-    "train",
-    "tune",
-    "evaluate",
-    "doctor",
-)
+from vehdet_gpu.io.addresses import is_address, without_secrets
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for _name in COMMANDS:
-    if find_spec(f"{__name__}.{_name}"):
-        app.command()(getattr(import_module(f"{__name__}.{_name}"), _name))
+for _module in (demo, detect, track, site, survey, count, formations, batch, train, tune, evaluate, doctor):
+    app.command()(getattr(_module, _module.__name__.rpartition(".")[2]))
 
 
 def _show_version(asked: bool) -> None:
@@ -57,5 +43,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message, status = str(error), 1
     except OSError as error:
         message, status = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error), 1
+    for address in filter(is_address, arguments):  # the parser's complaints quote what was typed
+        message = message.replace(address, without_secrets(address))
     print("vehdet:", *message.splitlines(), file=sys.stderr)
     return status
+
+
+def run() -> int:
+    """`main` in a process of its own. Collecting the objects that imports make would be a fifth of start-up."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    return main()

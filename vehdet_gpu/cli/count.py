@@ -63,11 +63,11 @@ def count(
     tuned = load_tuned(settings) if settings else None
     chosen = CountSettings(method.value if method else "hough" if tuned and tuned.detector == "hough" else "boosted")
     chosen = tuned.stills(chosen) if tuned else chosen
-    if tuned and tuned.detector != chosen.method:
-        raise VehdetError(f"{settings} was tuned for --method {tuned.detector}")
     chosen = chosen if false_alarms is None else replace(chosen, false_alarms=false_alarms)
     marked = load_site(site) if site else None
     counter, done = Counter(chosen, backend.value, model, device=device), counting(1)
+    if tuned:
+        tuned.check_model(counter.model)
 
     with progress_bar("Counting") as progress:
 

@@ -13,7 +13,7 @@ from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.addresses import is_address
 
 if TYPE_CHECKING:
-    from vehdet_gpu.jobs import Summary
+    from vehdet_gpu.runs import Summary
 
 SCALE_SOURCES = {"given": "as given", "telemetry": "from the telemetry", "vehicles": "from the size of the vehicles"}
 MAX_STRETCHES_SHOWN = 10

@@ -34,8 +34,8 @@ def tune(
     model: options.Model = None,
 ) -> None:
     """Rank the parameters by their effect on your labelled data, and write the best settings."""
-    from vehdet_gpu.formations.boundary import Costs
     from vehdet_gpu.runs import Options
+    from vehdet_gpu.tuned.boundary import Costs
     from vehdet_gpu.tuning.job import tune_to_file
 
     if not all(0 < cost < math.inf for cost in (false_cost, miss_cost)):

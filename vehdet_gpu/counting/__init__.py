@@ -1,7 +1,7 @@
 """Counting vehicles in still pictures."""
 
-from .counter import Counter
-from .settings import CountSettings
-from .vehicles import Vehicles
+from vehdet_gpu.counting.counter import Counter
+from vehdet_gpu.counting.settings import CountSettings
+from vehdet_gpu.counting.vehicles import Vehicles
 
 __all__ = ["CountSettings", "Counter", "Vehicles"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .settings import CountSettings
+from vehdet_gpu.counting.settings import CountSettings
 
 CONFIDENCE = 0.95
 ELBOW_ROOM_M = 0.7  # that a parked vehicle adds to its length and its width

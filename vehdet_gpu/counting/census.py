@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import VehdetError
-from ..io.pictures import pictures_among
-from ..settings import check_gsd
-from ..sites.homography import project
-from ..sites.site import Site
-from .calibration import Calibration, calibrate
-from .counter import Counter
-from .placing import Placing
-from .rasters import Raster, open_raster
-from .vehicles import Vehicles
+from vehdet_gpu.counting.calibration import Calibration, calibrate
+from vehdet_gpu.counting.counter import Counter
+from vehdet_gpu.counting.placing import Placing
+from vehdet_gpu.counting.vehicles import Vehicles
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.pictures import pictures_among
+from vehdet_gpu.io.rasters import Raster, open_raster
+from vehdet_gpu.settings import check_gsd
+from vehdet_gpu.sites.homography import project
+from vehdet_gpu.sites.site import Site
 
 WHOLE_SHARE = 0.95  # of a zone that must be in view for it to have an occupancy
 

@@ -11,20 +11,19 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from cpu_reference.layout import CHANNELS, HOPS, MIN_SIDE, SCORE_ONE
-
-from .. import backends
-from ..appearance.model import Model, bundled_model, load_model
-from ..backends.host import HostBackend
-from ..chain import Work
-from ..errors import VehdetError
-from ..schedule import Shot, Step
-from ..settings import check_gsd
-from . import hough
-from .grid import find_standing, grid_limits, reduction
-from .rasters import InMemory, Raster, with_contrast
-from .settings import USUAL_LENGTH_M, USUAL_WIDTH_M, CountSettings
-from .tiles import Tile, merged, plan_tiles
-from .vehicles import Vehicles
+from vehdet_gpu import backends
+from vehdet_gpu.appearance.model import Model, bundled_model, load_model
+from vehdet_gpu.backends.host import HostBackend
+from vehdet_gpu.chain import Work
+from vehdet_gpu.counting import hough
+from vehdet_gpu.counting.grid import find_standing, grid_limits, reduction
+from vehdet_gpu.counting.settings import USUAL_LENGTH_M, USUAL_WIDTH_M, CountSettings
+from vehdet_gpu.counting.tiles import Tile, merged, own, plan_tiles
+from vehdet_gpu.counting.vehicles import Vehicles
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.rasters import InMemory, Raster, with_contrast
+from vehdet_gpu.schedule import Shot, Step
+from vehdet_gpu.settings import check_gsd
 
 MAX_FACTOR = 2  # finer pictures are reduced as they are read, so that a tile is never large
 REDUCED_GSD = 0.18
@@ -121,7 +120,7 @@ class Counter:
         for _, (found,) in self.backend.stream(self._chain, steps()):
             yield from finished()
             tile, zoom = jobs[0].waiting.popleft()
-            jobs[0].parts.append(tile.own(_vehicles(found) if self.model else found, zoom))
+            jobs[0].parts.append(own(tile, _vehicles(found) if self.model else found, zoom))
         yield from finished()
 
     def _step(self, raster: Raster, gsd: float, tile: Tile, number: int) -> tuple[Step, np.ndarray]:

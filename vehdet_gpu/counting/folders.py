@@ -6,13 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..errors import VehdetError
-from ..geometry import box_corners
-from ..io.labels import dota_text, yolo_text
-from ..io.output import check_output, whole_file
-from ..io.overlay import OUTLINE, POINTER, SHADE, SUBPIXEL_BITS
-from ..sites.homography import project, resizing
-from .census import Census
+from vehdet_gpu.counting.census import Census
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.geometry import box_corners
+from vehdet_gpu.io.labels import dota_text, yolo_text
+from vehdet_gpu.io.output import check_output, whole_file
+from vehdet_gpu.io.overlay import OUTLINE, POINTER, SHADE, SUBPIXEL_BITS
+from vehdet_gpu.sites.homography import project, resizing
 
 MARKER = ".vehdet"  # in a folder whose files are results, and so may be replaced
 ANNOTATED_SIDE = 8192

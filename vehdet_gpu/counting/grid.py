@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from cpu_reference.layout import COLUMNS, ONE, ROWS, STEP_X, STEP_Y
-
-from ..appearance.model import Model
-from ..chain import Work
-from ..settings import PRESETS, Window, limits_for
+from vehdet_gpu.appearance.model import Model
+from vehdet_gpu.chain import Work
+from vehdet_gpu.settings import PRESETS, Window, limits_for
 
 COARSEST_GSD = 0.22  # finer pictures are reduced by the largest whole factor that stays within this
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from .settings import CountSettings
-from .vehicles import Vehicles
+from vehdet_gpu.counting.settings import CountSettings
+from vehdet_gpu.counting.vehicles import Vehicles
 
 GSD = 0.15  # at which it works
 THRESHOLD, CANDIDATE = 0.85, 0.5  # overlaps: the least of a vehicle, and the least that calibration may choose

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import VehdetError
-from ..io.output import check_output
-from ..settings import check_gsd
-from ..sites.site import Site
-from . import folders, tables
-from .census import Census, take_census
-from .counter import Counter
+from vehdet_gpu.counting import folders, tables
+from vehdet_gpu.counting.census import Census, take_census
+from vehdet_gpu.counting.counter import Counter
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.output import check_output
+from vehdet_gpu.settings import check_gsd
+from vehdet_gpu.sites.site import Site
 
 
 @dataclass(frozen=True)

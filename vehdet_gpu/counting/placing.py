@@ -5,12 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..sites.homography import frame_corners, project, resizing, zoom
-from ..sites.marks import Area
-from ..sites.site import Site
-from .calibration import Evidence
-from .rasters import Raster
-from .vehicles import Vehicles
+from vehdet_gpu.counting.calibration import Evidence
+from vehdet_gpu.counting.vehicles import Vehicles
+from vehdet_gpu.io.rasters import Raster
+from vehdet_gpu.sites.homography import frame_corners, project, resizing, zoom
+from vehdet_gpu.sites.marks import Area
+from vehdet_gpu.sites.site import Site
 
 REGISTERED_SIDE = 2048
 SAMPLES = 96  # along each side of an area's bounds

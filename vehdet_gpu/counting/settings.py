@@ -3,7 +3,7 @@
 import math
 from dataclasses import astuple, dataclass
 
-from ..errors import VehdetError
+from vehdet_gpu.errors import VehdetError
 
 METHODS = ("boosted", "hough")
 USUAL_LENGTH_M, USUAL_WIDTH_M = 4.5, 1.8

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import VehdetError
-from ..geometry import box_corners
-from ..io.output import whole_file
-from ..io.spreadsheet import csv_writer
-from ..io.tables import BOX_COLUMNS
-from .census import Census
+from vehdet_gpu.counting.census import Census
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.geometry import box_corners
+from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.io.spreadsheet import csv_writer
+from vehdet_gpu.io.tables import BOX_COLUMNS
 
 VEHICLE_SUFFIXES = (".csv", ".geojson")
 VEHICLE_COLUMNS = ("image", *BOX_COLUMNS, "score", "zone")

@@ -3,39 +3,22 @@
 import math
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
-from .vehicles import Vehicles
+from vehdet_gpu.counting.vehicles import Vehicles
+from vehdet_gpu.io.rasters import Span, Tile
 
 TILE_M = 112.0  # at most; each thread then needs about 70 MB
 MARGIN_M = 10.0  # shared with each neighbour, so that the longest vehicle is whole in the tile that has its centre
 SLACK_M = 2.0  # by which two tiles may disagree about a centre
 
 
-class Span(NamedTuple):
-    """A tile's extent along one axis, in pixels."""
-
-    start: int
-    size: int
-    low: float  # the tile reports the centres from `low` to `high`
-    high: float
-
-
-class Tile(NamedTuple):
-    x: Span
-    y: Span
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.x.size, self.y.size
-
-    def own(self, found: Vehicles, zoom: np.ndarray) -> Vehicles:
-        """The vehicles that it is to report, in the picture's pixels, of those found in a copy `zoom` times smaller."""
-        placed = found.enlarged(zoom, (self.x.start, self.y.start))
-        x, y = placed.centres.T
-        return placed[(self.x.low <= x) & (x < self.x.high) & (self.y.low <= y) & (y < self.y.high)]
+def own(tile: Tile, found: Vehicles, zoom: np.ndarray) -> Vehicles:
+    """The vehicles that a tile is to report, in the picture's pixels, of those found in a copy `zoom` times smaller."""
+    placed = found.enlarged(zoom, (tile.x.start, tile.y.start))
+    x, y = placed.centres.T
+    return placed[(tile.x.low <= x) & (x < tile.x.high) & (tile.y.low <= y) & (y < tile.y.high)]
 
 
 def plan_tiles(size: tuple[int, int], gsds: Sequence[float]) -> list[Tile]:

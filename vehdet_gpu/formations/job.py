@@ -12,11 +12,11 @@ import numpy as np
 from vehdet_gpu.counting import Counter, folders
 from vehdet_gpu.counting.census import WHOLE_SHARE, Census, take_census
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.formations.boundary import Boundary
 from vehdet_gpu.formations.finder import USUAL, Formation, Spacing, find_formations
 from vehdet_gpu.io.spreadsheet import csv_writer
 from vehdet_gpu.sites.homography import project, resizing
 from vehdet_gpu.sites.site import Site
+from vehdet_gpu.tuned.boundary import Boundary
 
 COLUMNS = ("image", "zone", "kind", "vehicles", "spacing_m", "direction_deg", "x1", "y1", "x2", "y2", "k_a", "k_r")
 ACTIVITY_COLUMNS = ("image", "zone", "active", "formations", "vehicles", "in_view")

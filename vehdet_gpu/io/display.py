@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
+from vehdet_gpu.io.arrays import check_shape, frozen, narrow_levels
 from vehdet_gpu.io.pictures import Levels, stretched
-from vehdet_gpu.pictures import check_shape, frozen, narrow_levels
 
 PLANAR_YUV = re.compile(r"yuvj?4\d\dp(\d+le)?|nv12")
 DEEP_GREY = re.compile(r"gray1[2-6][lb]e")
@@ -32,7 +32,7 @@ class Display:
     def grey(self, frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
         if self._levels:
             return self._shown(stretched(_deep_grey(frame, converter), self._levels))
-        return self._shown(_luma(frame, converter))
+        return self._shown(luma_of(frame, converter))
 
     def colour(self, frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
         if self._levels:
@@ -64,7 +64,7 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, list[int]]:
     return transposed, [axis for axis, sign in enumerate((b, c) if transposed else (d, a)) if sign < 0]
 
 
-def _luma(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
+def luma_of(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
     """Full-range 8-bit grey, in one pass over the decoder's own luma plane where the format has one."""
     if not PLANAR_YUV.fullmatch(frame.format.name):
         return converter.reformat(frame, format="gray", dst_color_range=ColorRange.JPEG).to_ndarray().copy()

@@ -10,9 +10,9 @@ from pathlib import Path
 from statistics import median_low
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.arrays import check_shape
 from vehdet_gpu.io.pictures import Levels, pictures_among, read_levels, read_picture
 from vehdet_gpu.io.read_ahead import read_ahead
-from vehdet_gpu.pictures import check_shape
 from vehdet_gpu.records import Frame
 
 MIN_RUN = 3  # pictures whose names differ only in their digits

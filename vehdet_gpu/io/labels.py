@@ -107,7 +107,7 @@ def _class_names(root: Path) -> dict[int, str]:
     for file in sorted((root.parent if root.name in SPLIT_FOLDERS else root).glob("[!.]*.y*ml")):
         text = re.sub(r"#.*", "", file.read_text(encoding="utf-8-sig", errors="replace"))
         if block := re.search(r"^names:(.*(?:\n(?:[-\s].*)?)*)", text, re.M):
-            entries = re.findall(r"(?:(\d+)\s*:)?[-\s'\"]*(\w[^,\n\]}'\"]*)", block[1])
+            entries = re.findall(r"(?:(\d{1,9})\s*:[\s'\"]*)?(\w[^,\n\]}'\"]*)", block[1])
             return {int(key or position): name for position, (key, name) in enumerate(entries)}
     return {}
 

@@ -4,7 +4,7 @@ import av
 from av.codec.hwaccel import HWAccel
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from vehdet_gpu.pictures import Surface
+from vehdet_gpu.io.arrays import Surface
 
 
 def accelerator(device: int) -> HWAccel:

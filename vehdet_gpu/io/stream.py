@@ -17,7 +17,7 @@ from vehdet_gpu.io.addresses import without_secrets
 from vehdet_gpu.io.decoding import Timed, deinterlaced, frames_or_gaps, has_video, main_stream, nominal_fps
 from vehdet_gpu.io.display import Display
 from vehdet_gpu.records import Frame
-from vehdet_gpu.schedule import MAX_GAP_S
+from vehdet_gpu.settings import MAX_GAP_S
 
 STALL_S = 5.0  # without data, after which the connection is made anew
 RETRY_S = 0.5

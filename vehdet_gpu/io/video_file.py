@@ -10,14 +10,13 @@ import av
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from vehdet_gpu.bars import find_area
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io import nvdec
+from vehdet_gpu.io.arrays import check_shape
+from vehdet_gpu.io.bars import find_area
 from vehdet_gpu.io.decoding import Clock, Timed, deinterlaced, frames_or_gaps, has_video, main_stream, nominal_fps
 from vehdet_gpu.io.display import Display
-from vehdet_gpu.io.display import _luma as _luma  # the NVDEC tests compare the card with it
 from vehdet_gpu.io.read_ahead import read_ahead
-from vehdet_gpu.pictures import check_shape
 from vehdet_gpu.records import Frame
 
 NOT_VIDEO = re.compile(r"tty|bin|image2|.*_pipe")  # FFmpeg also plays text files and single pictures

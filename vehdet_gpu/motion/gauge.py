@@ -4,12 +4,11 @@ import math
 from dataclasses import replace
 
 from cpu_reference.formulas import project
-
-from ..backends.base import Backend
-from ..chain import find_camera
-from ..pictures import kept
-from ..schedule import Scheduler, Shot, Step
-from ..settings import Settings, Window
+from vehdet_gpu.backends.base import Backend
+from vehdet_gpu.chain import find_camera
+from vehdet_gpu.io.arrays import kept
+from vehdet_gpu.schedule import Scheduler, Shot, Step
+from vehdet_gpu.settings import Settings, Window
 
 INTERVAL_S = 0.25
 SIDE = 240  # pictures are reduced to a shorter side of at least this

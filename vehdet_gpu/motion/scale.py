@@ -14,13 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cpu_reference.layout import MIN_SIDE, SCORE_ONE
-
-from ..backends.base import Backend, Chain
-from ..errors import VehdetError
-from ..pictures import kept
-from ..schedule import Scheduler, Shot
-from ..settings import MAX_GSD, MIN_GSD, Settings, Window
-from .gauge import Gauge
+from vehdet_gpu.backends.base import Backend, Chain
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.arrays import kept
+from vehdet_gpu.motion.gauge import Gauge
+from vehdet_gpu.schedule import Scheduler, Shot
+from vehdet_gpu.settings import MAX_GSD, MIN_GSD, Settings, Window
 
 CAR_M, MAX_CAR_M = 4.4, 6.0  # the median length, and the greatest that is taken for a car
 LADDER = 0.6 / 1.5 ** np.arange(11)

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from jinja2 import Environment, FileSystemLoader
 
-from vehdet_gpu.counting.rasters import fitted, open_raster
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.output import check_output, whole_file
 from vehdet_gpu.io.pictures import PICTURE_SUFFIXES
+from vehdet_gpu.io.rasters import fitted, open_raster
 from vehdet_gpu.io.video import open_footage
 from vehdet_gpu.settings import check_gsd
 from vehdet_gpu.sites.homography import frame_corners, project, resizing

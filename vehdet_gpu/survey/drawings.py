@@ -10,9 +10,8 @@ import cv2
 import numpy as np
 
 from vehdet_gpu.sites.marks import Gate
-
-from .crossings import DIRECTIONS
-from .figures import KMH, Figures
+from vehdet_gpu.survey.crossings import DIRECTIONS
+from vehdet_gpu.survey.figures import KMH, Figures
 
 MAP_SIDE, SUBPIXEL_BITS = 1800, 3
 SPEED_COLOURS = ("#e5252a", "#ff8f1f", "#ffe14d", "#5fdc7a", "#2fc4f2", "#6f7dff")  # from standing to the top speed

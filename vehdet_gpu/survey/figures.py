@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .crossings import DIRECTIONS, Crossing
-from .study import Study
+from vehdet_gpu.survey.crossings import DIRECTIONS, Crossing
+from vehdet_gpu.survey.study import Study
 
 KMH = 3.6
 MIN_BREAK_S = 2.0  # no headway is taken across a longer stretch without usable video

@@ -10,20 +10,19 @@ import numpy as np
 
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.claims import claimed
-from vehdet_gpu.io.tracks import track_writer
 from vehdet_gpu.io.video import open_footage
 from vehdet_gpu.records import Detections
 from vehdet_gpu.runs import Options, Progress, no_progress
 from vehdet_gpu.sites.site import Site, load_site
+from vehdet_gpu.survey.figures import Figures
+from vehdet_gpu.survey.recording import Part, Recording
+from vehdet_gpu.survey.report import write_report
+from vehdet_gpu.survey.study import Study
+from vehdet_gpu.survey.tables import TABLES, write_tables
 from vehdet_gpu.tracking.glimpses import Glimpse
 from vehdet_gpu.tracking.job import mapping
+from vehdet_gpu.tracking.tables import track_writer
 from vehdet_gpu.tracking.tracker import Tracker
-
-from .figures import Figures
-from .recording import Part, Recording
-from .report import write_report
-from .study import Study
-from .tables import TABLES, write_tables
 
 REPORT, TRACKS, MAP = "report.html", "tracks.csv", "tracks.geojson"
 FILES = (REPORT, *TABLES, TRACKS, MAP)

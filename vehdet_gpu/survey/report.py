@@ -10,11 +10,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.survey import drawings, tables
+from vehdet_gpu.survey.figures import KMH, Figures, duration, spread
+from vehdet_gpu.survey.recording import Part
 from vehdet_gpu.tracking.records import CLASS_BOUNDS_M, CLASSES
-
-from . import drawings, tables
-from .figures import KMH, Figures, duration, spread
-from .recording import Part
 
 SITE_SCALES = {
     "distance": "a known distance marked on the reference picture",

@@ -5,9 +5,8 @@ from itertools import chain
 from pathlib import Path
 
 from vehdet_gpu.io.spreadsheet import write_csv
+from vehdet_gpu.survey.figures import KMH, Figures, spread
 from vehdet_gpu.tracking.records import CLASSES
-
-from .figures import KMH, Figures, spread
 
 Rows = Iterator[Sequence[object]]  # the header first
 INTERVAL = ("start_s", "end_s", "start_clock", "observed_s")

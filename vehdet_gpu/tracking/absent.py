@@ -7,14 +7,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .glimpses import Glimpse
-from .plane import carry, inset, similarity
+from vehdet_gpu.tracking.glimpses import Glimpse
+from vehdet_gpu.tracking.plane import carry, inset, similarity
 
 MAX_GAP_S, MAX_HIDDEN_S = 3.5, 8.0  # that a moving vehicle may be hidden for: to have rows, and to keep its id
 MAX_WAIT_S, MAX_UNSEEN_S = 300.0, 120.0  # that one may stand: in all, and where it cannot be seen to
 STOPPING_MPS = 5.0  # one that is lost below this speed may have stopped
 BRAKING_MPS2, PULLING_MPS2 = 2.5, 1.0
 PIXEL_M = 0.25  # of the pictures by which a standing vehicle is recognised
+MAX_PORTRAIT_M = 30.0
 BEHIND_M, AHEAD_M, ASIDE_M = 1.0, 3.5, 0.75  # how far from its place it is sought
 LIKENESS, RENEWAL = 0.65, 0.8  # correlations: enough to be the same vehicle, and to stand for it from now on
 MAX_TURN = 1.5  # between unit headings, about a right angle: beyond it, one vehicle has left and another come
@@ -102,8 +103,8 @@ def lose(mover: Any, look: np.ndarray | None) -> Absentee:
 
 
 def portrait(glimpse: Glimpse, to_glimpse: np.ndarray, mover: Any) -> np.ndarray:
-    size = round((mover["length"] + 0.5) / PIXEL_M), round((mover["width"] + 0.5) / PIXEL_M)
-    return _cut(glimpse, to_glimpse, mover["at"], mover["ahead"], size)
+    length, width = (round(min(mover[side] + 0.5, MAX_PORTRAIT_M) / PIXEL_M) for side in ("length", "width"))
+    return _cut(glimpse, to_glimpse, mover["at"], mover["ahead"], (length, width))
 
 
 def _cut(glimpse: Glimpse, to_glimpse: np.ndarray, at: complex, ahead: complex, size: tuple[int, int]) -> np.ndarray:

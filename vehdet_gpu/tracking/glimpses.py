@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from vehdet_gpu.pictures import to_grey
+from vehdet_gpu.io.arrays import to_grey
 
 PERIOD_S = 1.0
 MAX_SIDE = 1280

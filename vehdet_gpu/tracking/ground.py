@@ -8,10 +8,9 @@ import numpy as np
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.records import Detections
 from vehdet_gpu.sites.registration import register
-
-from .glimpses import Glimpse
-from .keys import Key
-from .plane import carry, centre, similarity, turn_at
+from vehdet_gpu.tracking.glimpses import Glimpse
+from vehdet_gpu.tracking.keys import Key
+from vehdet_gpu.tracking.plane import carry, centre, similarity, turn_at
 
 if TYPE_CHECKING:
     from vehdet_gpu.sites.site import Site
@@ -21,6 +20,7 @@ MIN_OVERLAP, GOOD_OVERLAP, GOOD_SHARE = 0.25, 0.6, 0.45  # short of "good", a gl
 MEMORY_S = 1.0  # no frame is compared with one older than this
 SEARCH_EVERY_S, SITE_PATIENCE_S = 5.0, 180.0
 LEVELLING = 0.25
+MAX_STRETCH = 5.0  # between a view's scale at any corner and its GSD, which may be a given one held through a climb
 
 
 class View(NamedTuple):
@@ -56,6 +56,7 @@ class Ground:
             del self._views[oldest]
         if glimpse:
             self.size = glimpse.size
+            self._leave_if_warped(detections)
             self._pin(frame, glimpse, detections.gsd)
         if time_s > self._patience_s:
             self.check()
@@ -78,6 +79,15 @@ class Ground:
         if before.sure and last.sure:
             guess = _normal(guess @ np.linalg.inv(before.to_ground) @ guess)
         return View(time_s, guess, self.size is None)
+
+    def _leave_if_warped(self, detections: Detections) -> None:
+        """Where no key picture can hold the chain, it may drift to a view that no camera has. New ground begins."""
+        assert self.size
+        to_ground, far = self._views[detections.frame].to_ground, complex(*self.size)
+        scales = [abs(turn_at(to_ground, point)) / detections.gsd for point in (0j, far, far.real, 1j * far.imag)]
+        if not all(1 / MAX_STRETCH < scale < MAX_STRETCH for scale in scales):
+            self.number = self._last_number = self._last_number + 1
+            self._views = {detections.frame: View(detections.time_s, similarity(detections.gsd, 0), True)}
 
     def _pin(self, frame: int, glimpse: Glimpse, gsd: float) -> None:
         time_s, guess, sure = self._views[frame]

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from . import absent, motion
-from .absent import Absentee
-from .glimpses import Glimpse
-from .motion import MOVER, Boxes
-from .records import HELD, SEEN
+from vehdet_gpu.tracking import absent, motion
+from vehdet_gpu.tracking.absent import Absentee
+from vehdet_gpu.tracking.glimpses import Glimpse
+from vehdet_gpu.tracking.motion import MOVER, Boxes
+from vehdet_gpu.tracking.records import HELD, SEEN
 
 COAST_S = 0.45  # unseen for longer, a track is absent
 MIN_HITS, MIN_AGE_S = 3, 0.3

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vehdet_gpu.io.output import check_output
-from vehdet_gpu.io.overlay import TrackPainter
-from vehdet_gpu.io.tracks import ToWgs84, check_tracks_output, track_writer
 from vehdet_gpu.io.video_writer import VIDEO_SUFFIXES, VideoWriter
 from vehdet_gpu.records import Detections
 from vehdet_gpu.runs import Options, Progress, Run, Summary, no_progress
-
-from .glimpses import Glimpse, glimpse
-from .records import Tracks
-from .tracker import Tracker
+from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+from vehdet_gpu.tracking.overlay import TrackPainter
+from vehdet_gpu.tracking.records import Tracks
+from vehdet_gpu.tracking.tables import ToWgs84, check_tracks_output, track_writer
+from vehdet_gpu.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from vehdet_gpu.sites.site import Site

@@ -5,8 +5,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .glimpses import Glimpse
-from .plane import carry, inset
+from vehdet_gpu.tracking.glimpses import Glimpse
+from vehdet_gpu.tracking.plane import carry, inset
 
 CELLS = 14  # along each side; each gives its best corner
 WINDOW, LEVELS = 15, 2

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from .records import ROW, Tracks
+from vehdet_gpu.tracking.records import ROW, Tracks
 
 STEP_S = 0.2  # a path keeps about one row in this time, besides its first and last
 BATCH = 100  # frames

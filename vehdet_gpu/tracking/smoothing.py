@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .plane import carry, inset
-from .records import BRIDGED, HELD, ROW, SEEN, STATES, classify
+from vehdet_gpu.tracking.plane import carry, inset
+from vehdet_gpu.tracking.records import BRIDGED, HELD, ROW, SEEN, STATES, classify
 
 PLACE_S, SPEED_S = 0.12, 0.4  # standard deviations of the windows that lines are fitted in
 LEAD_S, TRAIL_S = 0.2, 0.05  # a track is extended by these: the detector takes a moment to be sure of a vehicle

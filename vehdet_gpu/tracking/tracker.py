@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vehdet_gpu.records import Detections
-
-from .absent import MAX_GAP_S
-from .glimpses import Glimpse, glimpse
-from .ground import Ground, View
-from .identities import Identities
-from .motion import Boxes
-from .plane import carry, centre, inset, turn_at
-from .records import Tracks
-from .smoothing import Moment, rows_for
+from vehdet_gpu.tracking.absent import MAX_GAP_S
+from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+from vehdet_gpu.tracking.ground import Ground, View
+from vehdet_gpu.tracking.identities import Identities
+from vehdet_gpu.tracking.motion import Boxes
+from vehdet_gpu.tracking.plane import carry, centre, inset, turn_at
+from vehdet_gpu.tracking.records import Tracks
+from vehdet_gpu.tracking.smoothing import Moment, rows_for
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector

@@ -8,8 +8,7 @@ from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from cpu_reference.layout import REJECTED, SCORE_ONE, Cascade
-
-from .features import feature_values
+from vehdet_gpu.training.features import feature_values
 
 NEVER = REJECTED // 2  # a rejection threshold that drops nothing
 STAGE_TREES, STAGE_WINDOWS, STAGE_FEATURES = 8, 30_000, 400

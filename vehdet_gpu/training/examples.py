@@ -25,14 +25,13 @@ from cpu_reference.layout import (
     WINDOW_H,
     WINDOW_W,
 )
-
-from ..appearance.model import WINDOW_CELLS
-from ..backends import loops, select
-from ..chain import find_motion
-from ..io.labels import Still
-from ..schedule import Scheduler, Shot
-from ..settings import PRESETS, Window, limits_for
-from .clips import Clip
+from vehdet_gpu.appearance.model import WINDOW_CELLS
+from vehdet_gpu.backends import loops, select
+from vehdet_gpu.chain import find_motion
+from vehdet_gpu.io.labels import Still
+from vehdet_gpu.schedule import Scheduler, Shot
+from vehdet_gpu.settings import PRESETS, Window, limits_for
+from vehdet_gpu.training.clips import Clip
 
 VEHICLE, UNSURE, BACKGROUND = 1, 0, -1
 NOTHING, UNCLEAR = -1, -2

@@ -3,8 +3,7 @@
 import numpy as np
 
 from cpu_reference.layout import CHANNELS, CONSTANT_CHANNELS, STILL_CHANNELS
-
-from ..appearance.model import WINDOW_CELLS
+from vehdet_gpu.appearance.model import WINDOW_CELLS
 
 CHUNK = 4096  # windows held as floats at a time
 

@@ -7,12 +7,11 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from cpu_reference.layout import REJECTED, SCORE_ONE, Cascade
-
-from ..backends import loops
-from ..backends.host import usable_cores
-from ..errors import VehdetError
-from .boosting import error
-from .examples import BACKGROUND, UNCLEAR, VEHICLE, Example
+from vehdet_gpu.backends import loops
+from vehdet_gpu.backends.host import usable_cores
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.training.boosting import error
+from vehdet_gpu.training.examples import BACKGROUND, UNCLEAR, VEHICLE, Example
 
 
 class Mine:

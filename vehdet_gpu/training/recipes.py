@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from cpu_reference.layout import CHANNELS, ORIENTATIONS, STILL_CHANNELS
-
-from ..settings import Window
+from vehdet_gpu.settings import Window
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from cpu_reference.layout import SCORE_ONE, STILL_CHANNELS, Cascade
-
-from ..backends import loops
-from ..counting.grid import grid_limits, headings
-from ..settings import Window
-from .examples import Example, label_windows, scattered_patches
-from .views import View
+from vehdet_gpu.backends import loops
+from vehdet_gpu.counting.grid import grid_limits, headings
+from vehdet_gpu.settings import Window
+from vehdet_gpu.training.examples import Example, label_windows, scattered_patches
+from vehdet_gpu.training.views import View
 
 ORIENTATIONS_SEARCHED = 12
 MAX_PATCHES = 600  # of a view

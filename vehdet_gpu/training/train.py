@@ -10,21 +10,20 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from cpu_reference.layout import Cascade, Refiner
-
-from ..appearance.model import NO_REFINER, Model
-from ..backends.host import usable_cores
-from ..errors import VehdetError
-from ..io.labels import Still
-from . import mining
-from .boosting import Sample, Tree, adaboost, error, gradient_boost, prune, to_cascade
-from .clips import ClipMaker
-from .examples import VEHICLE, Example, from_clip, from_still
-from .features import feature_values, random_pool
-from .mining import Mine, picked
-from .recipes import Recipe, StillsRecipe
-from .refining import Peaks, fit_refiner
-from .searching import scattered, searched
-from .views import View, ViewMaker
+from vehdet_gpu.appearance.model import NO_REFINER, Model
+from vehdet_gpu.backends.host import usable_cores
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.labels import Still
+from vehdet_gpu.training import mining
+from vehdet_gpu.training.boosting import Sample, Tree, adaboost, error, gradient_boost, prune, to_cascade
+from vehdet_gpu.training.clips import ClipMaker
+from vehdet_gpu.training.examples import VEHICLE, Example, from_clip, from_still
+from vehdet_gpu.training.features import feature_values, random_pool
+from vehdet_gpu.training.mining import Mine, picked
+from vehdet_gpu.training.recipes import Recipe, StillsRecipe
+from vehdet_gpu.training.refining import Peaks, fit_refiner
+from vehdet_gpu.training.searching import scattered, searched
+from vehdet_gpu.training.views import View, ViewMaker
 
 SECOND_SHARE = 0.12  # of the sequences, and of the examples, kept for pruning
 MIN_VEHICLES = 10  # in each of the two sets

@@ -14,7 +14,7 @@ from vehdet_gpu.io.tables import Results
 from vehdet_gpu.io.truth import Truth, read_truth
 from vehdet_gpu.runs import Options, Run
 from vehdet_gpu.tuned import fingerprint, with_values
-from vehdet_gpu.tuning.parameters import THRESHOLD, TRIED, Values
+from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import HELD_OUT, Outcome, Tally
 
 USUAL_LIMIT = 300

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from vehdet_gpu.formations.boundary import bundled_boundary
 from vehdet_gpu.io.output import whole_file
-from vehdet_gpu.tuning.parameters import THRESHOLD
+from vehdet_gpu.tuned.boundary import bundled_boundary
+from vehdet_gpu.tuned.parameters import THRESHOLD
 from vehdet_gpu.tuning.search import Sweep, Tuning
 
 TEAL, ORANGE, GREY = "#0b7a75", "#d9622b", "#707880"

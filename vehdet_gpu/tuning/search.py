@@ -8,9 +8,9 @@ import numpy as np
 
 from vehdet_gpu.counting.settings import USUAL_LENGTH_M, USUAL_WIDTH_M
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.formations.boundary import Boundary, Costs, fit_boundary
 from vehdet_gpu.formations.samples import Samples, gather
-from vehdet_gpu.tuning.parameters import THRESHOLD, TRIED, Values
+from vehdet_gpu.tuned.boundary import Boundary, Costs, fit_boundary
+from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import Outcome, Trial
 
 MIN_VEHICLES = 20  # labelled, to tune on

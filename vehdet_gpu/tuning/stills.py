@@ -11,7 +11,7 @@ from vehdet_gpu.counting.vehicles import Vehicles
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.labels import Still, read_stills
 from vehdet_gpu.tuned import fingerprint, with_values
-from vehdet_gpu.tuning.parameters import THRESHOLD, TRIED, Values
+from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import HELD_OUT, Outcome, Tally
 
 USUAL_LIMIT = 24

@@ -8,13 +8,12 @@ from typing import Any
 
 from cpu_reference.layout import CELLS_H, CELLS_W, CHANNELS, MAX_ANCHORS
 from cuda_kernels.stages import load_kernels
-
-from ...errors import VehdetError
-from ...pictures import on_gpu, to_grey
-from ...schedule import Step
-from ..base import Chain, Patient
-from .frames import device_frame
-from .pipeline import LANES, Card, Format, Lane, Past, Pipeline, Sizes
+from vehdet_gpu.backends.base import Chain, Patient
+from vehdet_gpu.backends.cuda.frames import device_frame
+from vehdet_gpu.backends.cuda.pipeline import LANES, Card, Format, Lane, Past, Pipeline, Sizes
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.arrays import on_gpu, to_grey
+from vehdet_gpu.schedule import Step
 
 MAX_BATCH, BATCH_PIXELS = 64, 64 << 20
 MEMORY_SHARE = 0.5  # of what is free, for a batch whose size was not given

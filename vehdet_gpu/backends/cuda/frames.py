@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...errors import VehdetError
-from ...pictures import Surface, check_shape
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.arrays import Surface, check_shape
 
 
 class DeviceFrame(NamedTuple):

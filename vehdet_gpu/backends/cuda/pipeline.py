@@ -13,11 +13,10 @@ from cpu_reference.layout import HOPS
 from cuda_kernels.rows import Rows
 from cuda_kernels.source import JOB
 from cuda_kernels.stages import LISTS, Stages
-
-from ...errors import VehdetError
-from ...schedule import Step
-from ..base import Chain
-from .frames import DeviceFrame
+from vehdet_gpu.backends.base import Chain
+from vehdet_gpu.backends.cuda.frames import DeviceFrame
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.schedule import Step
 
 LANES = 2  # one batch is copied while the other runs
 COPY_BYTES, COPY_THREADS = 2 << 20, 4  # a thread for this much of a frame: one core cannot fill the bus

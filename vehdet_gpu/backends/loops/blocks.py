@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from cpu_reference.layout import BLOCK, LEVELS
-
-from .compiling import inner, stage
-from .simd import greater, load, load_rows, widen
+from vehdet_gpu.backends.loops.compiling import inner, stage
+from vehdet_gpu.backends.loops.simd import greater, load, load_rows, widen
 
 
 @inner

@@ -6,9 +6,8 @@ import numpy as np
 
 from cpu_reference.formulas import alike, inside, misplacement, probe_point, project, room
 from cpu_reference.layout import ONE, PROBES
-
-from .clusters import band
-from .compiling import inner, stage
+from vehdet_gpu.backends.loops.clusters import band
+from vehdet_gpu.backends.loops.compiling import inner, stage
 
 
 @inner

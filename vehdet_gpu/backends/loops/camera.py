@@ -7,8 +7,7 @@ import numpy as np
 from cpu_reference import camera as reference
 from cpu_reference.formulas import adjugate, basis, compose, draw
 from cpu_reference.layout import CAMERA, DRAWS, MIN_INLIERS, REFITS
-
-from .compiling import inner, stage
+from vehdet_gpu.backends.loops.compiling import inner, stage
 
 closeness, equations = inner(reference.closeness), inner(reference.equations)
 solve, believable = inner(reference.solve), inner(reference.believable)

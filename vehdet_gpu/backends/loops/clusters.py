@@ -6,8 +6,7 @@ import numpy as np
 
 from cpu_reference.formulas import in_lane
 from cpu_reference.layout import BLOCK, CLUSTER, COVER_ACROSS, COVER_ALONG, ONE
-
-from .compiling import inner, stage
+from vehdet_gpu.backends.loops.compiling import inner, stage
 
 
 @inner

@@ -2,7 +2,10 @@
 
 import hashlib
 import inspect
+import logging
+import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ from cpu_reference import formulas
 
 _SOURCES = sorted([*Path(__file__).parent.glob("*.py"), *Path(formulas.__file__).parent.glob("*.py")])
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()
+_say_once = cache(logging.getLogger("vehdet_gpu").warning)
 
 
 class _Cache(FunctionCache):
@@ -26,7 +30,10 @@ class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import all that it can compile, which is a third of the time to the first result."""
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        loaded = self._load_overload(signature, context)
+        if loaded is None and sys.stderr.isatty():
+            _say_once("Compiling for this processor. It takes about half a minute, and only the first time.")
+        return loaded
 
 
 def stage(function: Callable) -> Any:

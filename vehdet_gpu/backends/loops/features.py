@@ -6,10 +6,9 @@ import numpy as np
 
 from cpu_reference.formulas import compose, ground_shift
 from cpu_reference.layout import BLOCK, CORNER, CORNER_CELL, MIN_CHANGED, ONE
-
-from .blocks import block, gradients, shifted_block, size
-from .compiling import inner, stage
-from .simd import greater, lesser, ramp, store, total, widen
+from vehdet_gpu.backends.loops.blocks import block, gradients, shifted_block, size
+from vehdet_gpu.backends.loops.compiling import inner, stage
+from vehdet_gpu.backends.loops.simd import greater, lesser, ramp, store, total, widen
 
 
 @inner

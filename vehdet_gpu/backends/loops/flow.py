@@ -27,10 +27,9 @@ from cpu_reference.layout import (
     ONE,
     VECTOR,
 )
-
-from .blocks import block, gradients, shifted_block, size
-from .compiling import inner, stage
-from .simd import greater, lesser, load, store, total, widen
+from vehdet_gpu.backends.loops.blocks import block, gradients, shifted_block, size
+from vehdet_gpu.backends.loops.compiling import inner, stage
+from vehdet_gpu.backends.loops.simd import greater, lesser, load, store, total, widen
 
 
 @inner

@@ -6,8 +6,7 @@ import numpy as np
 
 from cpu_reference.formulas import grid_place, grid_reach
 from cpu_reference.layout import CAMERA, CLUSTER, IDENTITY, ONE, VECTOR
-
-from .compiling import stage
+from vehdet_gpu.backends.loops.compiling import stage
 
 
 def lay_grid(headings: np.ndarray, limits: Any) -> tuple[np.ndarray, Any, np.ndarray]:

@@ -21,10 +21,21 @@ from cpu_reference.layout import (
     TAN_3,
     VIEWS,
 )
-
-from .blocks import size
-from .compiling import inner, stage
-from .simd import gather, greater, lesser, load, pool, quotient, ramp, root, store, total, widen
+from vehdet_gpu.backends.loops.blocks import size
+from vehdet_gpu.backends.loops.compiling import inner, stage
+from vehdet_gpu.backends.loops.simd import (
+    gather,
+    greater,
+    lesser,
+    load,
+    pool,
+    quotient,
+    ramp,
+    root,
+    store,
+    total,
+    widen,
+)
 
 AREA = PATCH_W * PATCH_H
 PLANE = CELLS_W * CELLS_H

@@ -24,9 +24,8 @@ from cpu_reference.layout import (
     Refiner,
 )
 from cpu_reference.windows import feature_corners
-
-from .compiling import inner, stage
-from .simd import greater, lesser, load, pair_products, ramp, running_sum, store, widen
+from vehdet_gpu.backends.loops.compiling import inner, stage
+from vehdet_gpu.backends.loops.simd import greater, lesser, load, pair_products, ramp, running_sum, store, widen
 
 PITCH = CELLS_W + 1
 PLANE = PITCH * (CELLS_H + 1)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from .errors import VehdetError
-from .io.pictures import Levels, levels_of
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.pictures import Levels, levels_of
 
 MAX_SIDE = 16384  # patch positions are 32-bit numbers that count 1/65536 pixel
 DLPACK_GPU = (2, 13)  # CUDA's own and its managed memory

@@ -9,11 +9,11 @@ from pydantic import Field, model_validator
 
 from vehdet_gpu.appearance.model import Model
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.formations.boundary import Boundary
 from vehdet_gpu.io.documents import Part, load_document
 from vehdet_gpu.io.output import whole_file
 from vehdet_gpu.settings import Settings
-from vehdet_gpu.tuning.parameters import MAX_THRESHOLD, THRESHOLD, TRIED, Values
+from vehdet_gpu.tuned.boundary import Boundary
+from vehdet_gpu.tuned.parameters import MAX_THRESHOLD, THRESHOLD, TRIED, Values
 
 MAX_FILE_MB = 1
 

@@ -41,7 +41,7 @@ def track_writer(path: Path, to_wgs84: ToWgs84 | None = None) -> Iterator[WriteT
     check_tracks_output(path, [], to_wgs84 is not None)
     suffix = path.suffix.lower()
     if path == STANDARD_OUTPUT:
-        yield lambda tracks: print(_lines(_JSON_LINE, tracks), end="", file=sys.stdout, flush=True)
+        yield lambda tracks: print(track_json_lines(tracks), end="", file=sys.stdout, flush=True)
         return
     with whole_file(path) as partial, ExitStack() as stack:
         if suffix == ".parquet":
@@ -55,6 +55,10 @@ def track_writer(path: Path, to_wgs84: ToWgs84 | None = None) -> Iterator[WriteT
         else:
             file.write(",".join(NAMES) + "\n" if suffix == ".csv" else "")
             yield lambda tracks: file.write(_lines(_CSV_LINE if suffix == ".csv" else _JSON_LINE, tracks))
+
+
+def track_json_lines(tracks: Tracks) -> str:
+    return _lines(_JSON_LINE, tracks)
 
 
 def _lines(line: str, tracks: Tracks) -> str:

@@ -16,11 +16,10 @@ from rasterio.enums import ColorInterp, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from ..errors import VehdetError
-from ..io.pictures import Levels, levels_of, stretched
-from ..pictures import to_grey
-from .rasters import fitted
-from .tiles import Tile
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.arrays import to_grey
+from vehdet_gpu.io.pictures import Levels, levels_of, stretched
+from vehdet_gpu.io.rasters import Tile, fitted
 
 CACHE_BYTES = 256 << 20  # GDAL would take a twentieth of the machine's memory
 LARGE_PIXELS = 100e6

@@ -2,17 +2,34 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
-from ..errors import VehdetError
-from ..io.pictures import read_picture
-from ..pictures import to_grey
-from .tiles import Tile
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.arrays import to_grey
+from vehdet_gpu.io.pictures import read_picture
 
 MIN_RANGE, MAX_GAIN = 180, 5  # of grey levels
+
+
+class Span(NamedTuple):
+    """A tile's extent along one axis, in pixels."""
+
+    start: int
+    size: int
+    low: float  # the tile answers for the centres from `low` to `high`
+    high: float
+
+
+class Tile(NamedTuple):
+    x: Span
+    y: Span
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.x.size, self.y.size
 
 
 class Raster(Protocol):
@@ -48,7 +65,7 @@ class InMemory:
 
 def open_raster(path: Path) -> Raster:
     if path.suffix.lower() in (".tif", ".tiff") and find_spec("rasterio"):
-        from .geotiff import open_tiff
+        from vehdet_gpu.io.geotiff import open_tiff
 
         if tiff := open_tiff(path):
             return tiff
