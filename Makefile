@@ -6,13 +6,15 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/vehdet demo
 
-# The CUDA emulator's tests need g++.
+# The CUDA emulator's tests need g++, and those of the site page skip without chromium.
+# `doctor` compiles the CPU loops once, before the tests' processes all need them.
 test: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest
+	$(BIN)/vehdet doctor
+	$(BIN)/pytest -n 2
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

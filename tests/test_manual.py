@@ -16,6 +16,7 @@ from tests.training.conftest import stills_folder  # noqa: F401
 from vehdet_gpu.cli import main
 from vehdet_gpu.io.pictures import read_picture
 from vehdet_gpu.scene import Scene
+from vehdet_gpu.sites.site import Site
 from vehdet_gpu.training.recipes import RECIPES
 
 ROOT = Path(__file__).parents[1]
@@ -43,7 +44,10 @@ def files(tmp_path_factory, stills_folder):  # noqa: F811
     place = {"crs": "EPSG:32632", "transform": rasterio.Affine(GSD, 0, 500_000, 0, -GSD, 5_400_000)}
     with rasterio.open(folder / "town.tif", "w", "GTiff", 640, 480, 1, dtype="uint8", **place) as file:
         file.write(picture, 1)
-    scene.site().save(folder / "drawn.json")
+    corners = [(0, 0), (640, 0), (640, 480), (0, 480)]
+    points = [{"pixel": (x, y), "latitude": -y * GSD / 110574, "longitude": x * GSD / 111320} for x, y in corners]
+    gates = [gate.model_dump() for gate in scene.site().gates]
+    Site.from_picture(scene.frame(0), gates=gates, control_points=points).save(folder / "drawn.json")
     return folder
 
 
@@ -70,6 +74,7 @@ def run(line):
 def test_the_examples_run(page, desk):
     for language, text in EXAMPLE.findall(page.read_text()):
         if language == "python":
+            shutil.copy("drawn.json", "junction.json")
             exec(text, {"__name__": "__main__", "picture": read_picture(Path("photo.jpg"))})
         else:
             for line in filter(str.strip, text.splitlines()):

@@ -92,3 +92,8 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "vehdet_gpu", "--help"]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     assert not {line.split()[-1] for line in run.stderr.splitlines()} & {"numpy", "av", "cv2", "numba", "scipy"}
+
+
+def test_a_mistyped_command_does_not_echo_a_streams_password(capsys):
+    assert main(["detect", "a.mp4", "rtsp://user:secret@127.0.0.1/live"]) == 2
+    assert "secret" not in capsys.readouterr().err

@@ -108,6 +108,17 @@ def test_a_cut_to_another_place_is_new_ground_and_the_way_back_is_found(world, o
     assert set(last["id"]) == {3} and abs(places(last) - (30j + 10 * (last["time_s"] - 7))).max() < 0.5
 
 
+def test_a_chain_of_views_that_runs_away_starts_new_ground(world):
+    def runaway():
+        for found, seen in world.film([cruising(1)], 30):
+            camera = found.camera and found.camera._replace(reduced=similarity(1.1, 0).ravel())
+            yield replace(found, camera=camera), seen and seen._replace(pixels=np.zeros_like(seen.pixels))
+
+    tracks = list(Tracker().run(runaway()))
+    assert tracks[-1].ground > 0
+    assert max(abs(each.to_ground[0, 0]) for each in tracks) < 3
+
+
 def test_a_site_gives_the_ground_its_origin_and_scale_and_leaves_areas_out(world):
     lay_by = {"name": "lay-by", "points": [(-40, 0), (320, 0), (320, 90), (-40, 90)]}
     site = Site.from_picture(world.picture(similarity(0.25, 5 + 2j)), gsd=0.275, leave_out=[lay_by])

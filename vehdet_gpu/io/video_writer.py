@@ -14,6 +14,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from vehdet_gpu.io.output import check_output, whole_file
 
 VIDEO_SUFFIXES = (".mp4",)
+X264_OPTIONS = {"preset": "veryfast", "crf": "20", "mbtree": "0"}  # with mbtree, no two runs give the same file
 TICK = Fraction(1, 90_000)
 BT709 = 1  # FFmpeg's code for the matrix, the primaries and the transfer curve alike
 
@@ -55,7 +56,7 @@ class VideoWriter:
             whole_file(self._path) as partial,
             av.open(str(partial), "w", format="mp4", options={"movflags": "+faststart"}) as self._container,
         ):
-            stream = self._container.add_stream("libx264", self._rate, {"preset": "veryfast", "crf": "20"})
+            stream = self._container.add_stream("libx264", self._rate, X264_OPTIONS)
             assert isinstance(stream, av.VideoStream)
             codec = stream.cctx
             codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
