@@ -107,8 +107,8 @@ def _evaluate(inputs: Inputs, out: Path) -> Job:
 
 def _tune(inputs: Inputs, out: Path) -> Job:
     output, figures = out.with_suffix(".json"), out.with_suffix(".png")
-    arguments = [inputs.stills, "-o", output, "--limit", inputs.size]
-    return arguments, lambda: tune_to_file(inputs.stills, output, figures, limit=inputs.size)
+    arguments = [inputs.stills, "-o", output, "--limit", 2 * inputs.size]
+    return arguments, lambda: tune_to_file(inputs.stills, output, figures, limit=2 * inputs.size)
 
 
 def _train(inputs: Inputs, out: Path) -> Job:
@@ -177,7 +177,7 @@ def main() -> None:
     clock = (lambda: time.process_time() + sum(os.times()[2:4])) if arguments.cpu else time.perf_counter
     with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as larger:
         sizes = [Inputs(Path(usual), 1), Inputs(Path(larger), LARGER)]
-        title = "Seconds. The usual input is 2 s of 640x360 video, or two such pictures (one for tune)"
+        title = "Seconds. The usual input is 2 s of 640x360 video, or two such pictures"
         table(title, "", "command", "call", "command, 10x", "call, 10x", "growth of the call")
         gaps = {name: measure(name, sizes, clock, targets) for name in arguments.commands}
     costliest, steepest = (max(gaps, key=lambda name: gaps[name][gap]) for gap in range(2))

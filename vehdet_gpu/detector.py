@@ -131,7 +131,7 @@ def _detections(step: Step, boxes: np.ndarray, camera: Any) -> Detections:
         left, top = shot.area[:2]
         shift = np.array([[1, 0, left / factor], [0, 1, top / factor], [0, 0, 1]])
         homography = (shift @ homography.reshape(3, 3) @ np.linalg.inv(shift)).ravel()
-    boxes = boxes[np.argsort(-boxes["score"], kind="stable")]
+    boxes = boxes.take((-boxes["score"]).argsort(kind="stable"))
     status: Status = "ok" if camera["ok"] else "unregistered" if camera["seconds"] or shot.frame else "starting"
     return Detections(
         frame=shot.frame,

@@ -1,5 +1,6 @@
 """Worker processes on this machine. A file that crashes its decoder takes only its own worker with it."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -79,6 +80,7 @@ def _attend(lifeline: Connection) -> None:
             lifeline.recv()
         os._exit(0)
 
+    gc.set_threshold(100_000)  # as the command does, to start faster
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
 
