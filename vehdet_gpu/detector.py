@@ -1,7 +1,7 @@
 """Frames in, moving vehicles out."""
 
 import math
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from vehdet_gpu.io.arrays import frozen, kept, narrow_levels
 from vehdet_gpu.io.bars import find_area
 from vehdet_gpu.io.pictures import stretched
 from vehdet_gpu.motion.scale import ScaleFinder, Telemetry
-from vehdet_gpu.records import CameraMotion, Detections, Frame, Status
+from vehdet_gpu.records import CameraMotion, Detections, Frame, Rereadable, Status
 from vehdet_gpu.schedule import Scheduler, Shot, Step
 from vehdet_gpu.settings import MIN_FPS, PRESETS, check_gsd
 
@@ -108,7 +108,7 @@ class Detector:
         if self.gsd:
             return read()
         finder = ScaleFinder(self.backend, self._chain, self.settings, self.model.window, telemetry)
-        return finder.scaled(read, repeatable=isinstance(frames, Sized))
+        return finder.scaled(read, repeatable=isinstance(frames, Sequence | np.ndarray | Rereadable))
 
 
 def _checked(fps: float | None) -> float | None:

@@ -15,6 +15,10 @@ class Frame(NamedTuple):
     time_s: float
 
 
+class Rereadable:
+    """Marks frames that start afresh each time they are iterated. A length is no proof: progress bars have one."""
+
+
 class CameraMotion(NamedTuple):
     """How the ground has moved through the picture since the frame that this one was compared with."""
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.telemetry import read_telemetry
 from vehdet_gpu.io.video import Footage, open_footage
-from vehdet_gpu.records import Detections, Frame
+from vehdet_gpu.records import Detections, Frame, Rereadable
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
@@ -130,18 +130,12 @@ def _flight_record(
     return telemetry.path, lambda time_s: telemetry.gsd(time_s * pace, footage.width, footage.height)
 
 
-class _Readable:
-    """Footage that ends quietly on damage, so that the detector finishes the frames that it holds.
-
-    Having a length, it is read a second time by a detector that looks ahead for the scale.
-    """
+class _Readable(Rereadable):
+    """Footage that ends quietly on damage, so that the detector finishes the frames that it holds."""
 
     def __init__(self, footage: Footage, summary: Summary, nvdec_device: int | None) -> None:
         self._footage, self._summary, self._nvdec_device = footage, summary, nvdec_device
         self._reading = ExitStack()
-
-    def __len__(self) -> int:
-        return self._footage.frame_count
 
     def __iter__(self) -> Iterator[Frame]:
         self.close()

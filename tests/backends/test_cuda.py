@@ -16,6 +16,8 @@ from vehdet_gpu.backends import cuda
 from vehdet_gpu.backends.selfcheck import SAMPLE_GSD, sample_frames, steps_for
 from vehdet_gpu.io.arrays import Surface
 from vehdet_gpu.io.display import luma_of
+from vehdet_gpu.tracking.records import gather
+from vehdet_gpu.tracking.tracker import Tracker
 
 FRAMES, FPS = sample_frames(8, (67, 101)), 10
 
@@ -186,6 +188,15 @@ def test_the_scale_is_found_on_the_card_as_on_the_host(card):
 
     frames = sample_frames(6, (125, 131), 6)
     assert rows(detector(gsd=None).run(map(cupy.asarray, frames), 6)) == on_cpu(frames, 6, gsd=None)
+
+
+def test_tracks_are_the_same_though_their_pictures_lie_in_reused_buffers(card):
+    frames = sample_frames(9, (125, 131), 3)
+    on_card, on_host = (
+        gather(Tracker().follow(used, frames, 4)) for used in (detector(2), Detector(SAMPLE_GSD, "cpu"))
+    )
+    assert len(on_host) > 9
+    assert on_card.tolist() == on_host.tolist()
 
 
 def test_auto_takes_a_card_that_passes_the_self_check(card):

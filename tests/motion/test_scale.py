@@ -51,6 +51,21 @@ def test_a_stream_that_is_read_once_and_any_batch_size_give_the_same():
     assert [(d.gsd, d.boxes.tolist()) for d in once] == [(d.gsd, d.boxes.tolist()) for d in run(frames)]
 
 
+def test_a_progress_bar_round_a_stream_loses_no_frames():
+    _, frames = rendered(0.13)
+
+    class Bar:
+        stream = iter(frames)
+
+        def __len__(self):
+            return len(frames)
+
+        def __iter__(self):
+            return self.stream
+
+    assert len(run(Bar())) == len(frames)
+
+
 def test_the_scale_is_found_again_after_a_cut():
     (first, before), (second, after) = rendered(0.13), rendered(0.36)
     results = run(before[:25] + after)
