@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -51,6 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> int:
     """`main` in a process of its own. Collecting the objects that imports make would be a fifth of start-up."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it would list every tag of a TIFF that it does not know
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     return main()
