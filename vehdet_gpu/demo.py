@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from vehdet_gpu.backends import probe
 from vehdet_gpu.evaluation import WARM_UP_S, Evaluation, evaluate
 from vehdet_gpu.io.claims import claimed
 from vehdet_gpu.io.output import whole_file
@@ -46,7 +47,8 @@ class Outcome(NamedTuple):
 def run(scene: Scene, folder: Path, backend: str = "auto", progress: Progress = no_progress) -> Outcome:
     """Leave `FILES` in the folder. `progress` counts each frame three times: rendered, searched and drawn on."""
     options, count, video = Options(gsd=scene.gsd, backend=backend), scene.frame_count, folder / "video.mp4"
-    options.detector()  # fails now, rather than after rendering, if the backend or the model cannot be had
+    # This fails before rendering if the backend cannot be had, and compiles it before its speed is measured.
+    probe(options.detector().backend.name)
     with claimed(folder, dict.fromkeys([*FILES, *survey.FILES]), "demo"):
         scene.save(folder, lambda done, _: progress(done, 3 * count))
         site, truth = scene.site(), scene.truth()

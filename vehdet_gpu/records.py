@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from vehdet_gpu.geometry import enlargement
+
 Status = Literal["ok", "starting", "unregistered"]
 
 
@@ -29,8 +31,7 @@ class CameraMotion(NamedTuple):
     @property
     def to_earlier(self) -> np.ndarray:
         """[3, 3] from a point of the ground in this frame to its place in the earlier one."""
-        half = (self.factor - 1) / 2
-        enlarge = np.array([[self.factor, 0, half], [0, self.factor, half], [0, 0, 1]])
+        enlarge = enlargement(self.factor)
         return enlarge @ self.reduced.reshape(3, 3) @ np.linalg.inv(enlarge)
 
 

@@ -147,6 +147,14 @@ def test_a_refusal_names_its_cause_and_changes_nothing(tmp_path, capsys, line, c
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_label_that_was_corrected_is_not_written_over(tmp_path):
+    line, label = "yard.png --gsd 0.1 --dota drafts", tmp_path / "drafts" / "yard.txt"
+    assert [count(line), count(line)] == [0, 0]
+    label.write_text("corrected")
+    assert count(line) == 1
+    assert label.read_text() == "corrected"
+
+
 def test_tuned_settings_choose_the_method_and_threshold(tmp_path, capsys):
     Tuned(detector="hough", parameters={"threshold": 0.5}).save(tmp_path / "tuned.json")
     assert count("yard.png --gsd 0.1 --settings tuned.json --counts counts.csv") == 0

@@ -9,12 +9,13 @@ import numpy as np
 from vehdet_gpu.counting.census import Census
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.geometry import box_corners
+from vehdet_gpu.io.claims import checksum, read_receipt
 from vehdet_gpu.io.labels import dota_text, yolo_text
 from vehdet_gpu.io.output import check_output, whole_file
 from vehdet_gpu.io.overlay import OUTLINE, POINTER, SHADE, SUBPIXEL_BITS
 from vehdet_gpu.sites.homography import project, resizing
 
-MARKER = ".vehdet"  # in a folder whose files are results, and so may be replaced
+RECEIPT = ".vehdet-count"  # the checksums of what was written, and so may be replaced
 ANNOTATED_SIDE = 8192
 PATCH_COLOURS = {"empty": (90, 190, 255), "full": (255, 110, 200)}
 
@@ -28,23 +29,22 @@ class Folder:
             raise VehdetError(f"cannot write into {path}: it is not a folder")
         if not path.exists():
             check_output(path)
-        ours, named = (path / MARKER).exists(), dict[str, Path]()
-        self._mark = not path.exists() or not any(path.iterdir())
+        ours, named = read_receipt(path / RECEIPT), dict[str, Path]()
         for picture in pictures:
             target = self._target(picture)
             if (other := named.setdefault(picture.stem.casefold(), picture)) != picture:
                 raise VehdetError(f"{other} and {picture} would both be written to {target}: count them separately")
             if target.exists():
                 check_output(target, inputs=[picture])
-                if not ours:
-                    raise VehdetError(f"cannot write {target}: it exists, in a folder that may hold your own files")
+                if checksum(target) not in ours:
+                    raise VehdetError(f"cannot write {target}: it is one of your own files, or has been changed since")
 
     def __call__(self, census: Census) -> None:
         self._path.mkdir(exist_ok=True)
-        if self._mark:
-            (self._path / MARKER).touch()
         with whole_file(self._target(census.picture.path)) as partial:
             partial.write_bytes(self._content(census))
+            with (self._path / RECEIPT).open("a", encoding="ascii") as receipt:
+                print(checksum(partial), file=receipt)
 
     def _target(self, picture: Path) -> Path:
         return self._path / (picture.stem + self._suffix)

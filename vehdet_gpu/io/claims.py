@@ -15,9 +15,9 @@ def claimed(folder: Path, names: Iterable[str], command: str) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise VehdetError(f"cannot write to {folder}: it is a file, not a folder")
     receipt, paths = folder / f".vehdet-{command}", [folder / name for name in names]
-    ours = receipt.read_text(encoding="ascii", errors="replace").split() if receipt.is_file() else []
+    ours = read_receipt(receipt)
     for path in paths:
-        if path.is_symlink() or (path.exists() and not (path.is_file() and _checksum(path) in ours)):
+        if path.is_symlink() or (path.exists() and not (path.is_file() and checksum(path) in ours)):
             raise VehdetError(
                 f"{path} was not made by the {command}, or was changed since, and would be overwritten: "
                 "give another folder with -o"
@@ -28,9 +28,13 @@ def claimed(folder: Path, names: Iterable[str], command: str) -> Iterator[None]:
         yield
     finally:
         with whole_file(receipt) as partial:
-            partial.write_text("".join(f"{_checksum(p)}  {p.name}\n" for p in paths if p.is_file()), encoding="ascii")
+            partial.write_text("".join(f"{checksum(p)}  {p.name}\n" for p in paths if p.is_file()), encoding="ascii")
 
 
-def _checksum(path: Path) -> str:
+def read_receipt(path: Path) -> set[str]:
+    return set(path.read_text(encoding="ascii", errors="replace").split()) if path.is_file() else set()
+
+
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

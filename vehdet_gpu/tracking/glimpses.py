@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from vehdet_gpu.geometry import enlargement
 from vehdet_gpu.io.arrays import to_grey
 
 PERIOD_S = 1.0
@@ -24,8 +25,7 @@ class Glimpse(NamedTuple):
     @property
     def to_frame(self) -> np.ndarray:
         """[3, 3] from its own pixels to the frame's."""
-        half = (self.factor - 1) / 2
-        return np.array([[self.factor, 0, half], [0, self.factor, half], [0, 0, 1]])
+        return enlargement(self.factor)
 
 
 def is_due(time_s: float, fps: float) -> bool:
@@ -53,4 +53,6 @@ def glimpse(frame: Any, fps: float) -> Glimpse | None:
 def _downloaded(frame: Any) -> np.ndarray:
     """A `DeviceFrame` as it is shown."""
     pixels = frame.array.get()
+    if frame.video_range:
+        pixels = cv2.addWeighted(pixels, 255 / 219, pixels, 0, -16 * 255 / 219)
     return np.flip(pixels.swapaxes(0, 1) if frame.transposed else pixels, frame.flips).copy()
