@@ -56,13 +56,7 @@ def batch(
             segment_s=segment,
             progress=progress,
             finished=_show,
-            gsd=gsd,
-            fps=fps,
-            backend=backend.value,
-            preset=preset.value,
-            model=model,
-            settings=settings,
-            nvdec=nvdec,
+            **options.chosen(gsd, fps, backend, preset, model, settings, 0, nvdec),  # each worker picks its own card
         )
     for folder in report.passed_over:
         print(_printable(f"Passed over {folder}: a folder of frames needs --fps"))

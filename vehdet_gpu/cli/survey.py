@@ -51,14 +51,7 @@ def survey(
             interval_min=interval,
             start=start,
             progress=progress,
-            gsd=gsd,
-            fps=fps,
-            backend=backend.value,
-            preset=preset.value,
-            model=model,
-            settings=settings,
-            device=device,
-            nvdec=nvdec,
+            **options.chosen(gsd, fps, backend, preset, model, settings, device, nvdec),
         )
     summaries = {part.path: part.summary for part in parts if part.summary}
     for path, summary in summaries.items():

@@ -75,6 +75,13 @@ def narrow_levels(pixels: Any) -> Levels | None:
     return (black, white) if 1 < white - black < 2**14 else None
 
 
+def from_luma(luma: np.ndarray, bits: int, video_range: bool) -> np.ndarray:
+    """A decoder's luma plane as full-range 8-bit grey."""
+    black, white = (16 << bits - 8, 235 << bits - 8) if video_range else (0, 2**bits - 1)
+    gain = 255 / (white - black)
+    return cv2.addWeighted(luma, gain, luma, 0, -black * gain, dtype=cv2.CV_8U)
+
+
 def kept(pixels: Any) -> Any:
     """An accepted picture that will not change when the caller fills its array with the next frame."""
     if not isinstance(pixels, np.ndarray):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from vehdet_gpu.io.arrays import check_shape, frozen, narrow_levels
+from vehdet_gpu.io.arrays import check_shape, from_luma, frozen, narrow_levels
 from vehdet_gpu.io.pictures import Levels, stretched
 
 PLANAR_YUV = re.compile(r"yuvj?4\d\dp(\d+le)?|nv12")
@@ -72,6 +72,4 @@ def luma_of(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
     dtype = np.dtype(np.uint8 if bits == 8 else "<u2")
     luma = np.ndarray((frame.height, frame.width), dtype, memoryview(plane), 0, (plane.line_size, dtype.itemsize))
     full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
-    black, white = (0, 2**bits - 1) if full_range else (16 << bits - 8, 235 << bits - 8)
-    gain = 255 / (white - black)
-    return cv2.addWeighted(luma, gain, luma, 0, -black * gain, dtype=cv2.CV_8U)
+    return from_luma(luma, bits, video_range=not full_range)

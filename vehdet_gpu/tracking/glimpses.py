@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from vehdet_gpu.geometry import enlargement
-from vehdet_gpu.io.arrays import to_grey
+from vehdet_gpu.io.arrays import from_luma, to_grey
 
 PERIOD_S = 1.0
 MAX_SIDE = 1280
@@ -54,5 +54,5 @@ def _downloaded(frame: Any) -> np.ndarray:
     """A `DeviceFrame` as it is shown."""
     pixels = frame.array.get()
     if frame.video_range:
-        pixels = cv2.addWeighted(pixels, 255 / 219, pixels, 0, -16 * 255 / 219)
+        pixels = from_luma(pixels, 8, video_range=True)
     return np.flip(pixels.swapaxes(0, 1) if frame.transposed else pixels, frame.flips).copy()
