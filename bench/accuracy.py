@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from vehdet_gpu import Detector
-from vehdet_gpu.evaluation import Evaluation, evaluate
-from vehdet_gpu.io.tables import Results
-from vehdet_gpu.io.truth import Truth, read_truth
+from vehdet_gpu.evaluation.detections import Evaluation, evaluate
+from vehdet_gpu.evaluation.results import Results
+from vehdet_gpu.evaluation.truth import Truth, read_truth
 from vehdet_gpu.scene import Scene
 
-from .clips import LABELLED, Clip, decode, encode, parser, read_clip
+from .clips import LABELLED, Clip, decode, encode, parser, read_clip, rows_where
 from .targets import Targets, row, table
 
 GOALS = {"crossing": (0.97, 0.76), "highway": (0.98, 0.78), "flyover": (0.93, 0.68), "flyover_flown": (0.93, 0.68)}
@@ -26,11 +26,9 @@ def judge(clip: Clip, truth: Truth, preset: str = "default") -> Evaluation:
 
 def thinned(clip: Clip, truth: Truth, step: int) -> tuple[Clip, Truth]:
     """Every `step`th frame."""
-    kept, frames = truth.frame % step == 0, clip.frames[::step]
-    columns = {name: value[kept] for name, value in vars(truth).items() if isinstance(value, np.ndarray)}
+    truth, frames = rows_where(truth, truth.frame % step == 0), clip.frames[::step]
     slower = truth.clip.model_copy(update={"fps": clip.fps / step, "frames": len(frames)})
-    truth = replace(replace(truth, **columns), frame=truth.frame[kept] // step, clip=slower)
-    return clip._replace(frames=frames, fps=clip.fps / step), truth
+    return clip._replace(frames=frames, fps=clip.fps / step), replace(truth, frame=truth.frame // step, clip=slower)
 
 
 def variants(clip: Clip, truth: Truth) -> Iterator[tuple[Clip, Truth]]:

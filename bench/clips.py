@@ -3,16 +3,19 @@
 import argparse
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from vehdet_gpu.io.arrays import frozen
+from vehdet_gpu.io.pictures.arrays import frozen
 
 LABELLED = ("crossing", "highway", "flyover", "flyover_flown")
 GSD_4K = 0.05
+
+Table = TypeVar("Table", bound=Any)  # Results or Truth
 
 
 class Clip(NamedTuple):
@@ -34,6 +37,10 @@ def read_clip(folder: Path) -> Clip:
         raise SystemExit(f"{folder} has no clip.json: say with --clips where the footage is")
     facts = json.loads((folder / "clip.json").read_text(encoding="utf-8"))
     return Clip(folder.name, decode(folder / "video.mp4"), facts["fps"], facts["gsd"])
+
+
+def rows_where(table: Table, kept: np.ndarray) -> Table:
+    return replace(table, **{name: value[kept] for name, value in vars(table).items() if isinstance(value, np.ndarray)})
 
 
 def decode(path: Path) -> np.ndarray:

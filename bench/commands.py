@@ -15,16 +15,16 @@ from pathlib import Path
 
 import cv2
 
-from vehdet_gpu import backends, demo, evaluation, jobs
+from vehdet_gpu import backends, demo
 from vehdet_gpu.batch import batch
 from vehdet_gpu.counting import Counter
 from vehdet_gpu.counting.census import picture_files
 from vehdet_gpu.counting.job import Outputs, count_files
+from vehdet_gpu.detecting.job import detect
+from vehdet_gpu.evaluation.job import evaluate_files
 from vehdet_gpu.formations.job import formation_files
-from vehdet_gpu.geometry import box_corners
-from vehdet_gpu.io.labels import read_stills
-from vehdet_gpu.io.tables import read_results
-from vehdet_gpu.io.truth import read_truth
+from vehdet_gpu.geometry.boxes import box_corners
+from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.drawing import start_site, write_page
 from vehdet_gpu.survey.job import survey
@@ -101,8 +101,8 @@ def _stills(function: Callable[[list[Path], Path], object], inputs: Inputs, out:
 
 def _evaluate(inputs: Inputs, out: Path) -> Job:
     if not (found := inputs.folder / "found.csv").exists():
-        jobs.detect(inputs.video, found, gsd=GSD)
-    return [found, inputs.folder], lambda: evaluation.evaluate(read_results(found), read_truth(inputs.folder)).figures()
+        detect(inputs.video, found, gsd=GSD)
+    return [found, inputs.folder], lambda: evaluate_files(found, inputs.folder)
 
 
 def _tune(inputs: Inputs, out: Path) -> Job:
@@ -125,7 +125,7 @@ def _doctor() -> None:
 
 
 SIZED: dict[str, Callable[[Inputs, Path], Job]] = {
-    "detect": partial(_footage, jobs.detect, ".csv", False),
+    "detect": partial(_footage, detect, ".csv", False),
     "track": partial(_footage, track, ".csv", False),
     "survey": partial(_footage, survey, "", True),
     "batch": _batch,

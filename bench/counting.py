@@ -14,7 +14,7 @@ import numpy as np
 
 from vehdet_gpu.counting import Counter
 from vehdet_gpu.counting.settings import METHODS
-from vehdet_gpu.io.labels import read_stills
+from vehdet_gpu.io.pictures.labels import read_stills
 
 from . import lighting, timing
 from .targets import Targets, row, table
@@ -27,7 +27,7 @@ GSD, SIDE, LARGE_SIDE = 0.093, 640, 20_000
 @cache
 def tile() -> np.ndarray:
     """A rendered street, with its traffic and parked cars."""
-    from vehdet_gpu.io.arrays import to_grey
+    from vehdet_gpu.io.pictures.arrays import to_grey
     from vehdet_gpu.scene import Scene
 
     return to_grey(next(iter(Scene(0, (SIDE, SIDE), GSD, fps=1, seconds=1).frames())).pixels)

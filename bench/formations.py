@@ -18,7 +18,7 @@ from vehdet_gpu.counting.counter import Counter
 from vehdet_gpu.counting.settings import METHODS, CountSettings
 from vehdet_gpu.formations.finder import find_formations
 from vehdet_gpu.formations.samples import gather
-from vehdet_gpu.io.labels import Still, read_stills
+from vehdet_gpu.io.pictures.labels import Still, read_stills
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.marks import Area
 from vehdet_gpu.tuned.boundary import BUNDLED, BoundaryFile, Costs, fit_boundary

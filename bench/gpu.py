@@ -15,7 +15,7 @@ from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import probe
 from vehdet_gpu.backends.cuda import CudaBackend
 from vehdet_gpu.backends.selfcheck import first_difference, steps_for
-from vehdet_gpu.io.arrays import frozen
+from vehdet_gpu.io.pictures.arrays import frozen
 
 from .clips import GSD_4K, Clip, parser, read_clip, rendered_4k, repeated
 from .floor import Card, work_by_stage

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from vehdet_gpu.geometry.homography import carry
 from vehdet_gpu.scene.scene import Scene
 from vehdet_gpu.survey.study import Study
-from vehdet_gpu.tracking.plane import carry
 from vehdet_gpu.tracking.records import Tracks
 
 MARGIN_S = 1.0  # trips this near the clip's start or end are not judged

@@ -9,7 +9,7 @@ import numpy as np
 
 from vehdet_gpu.counting import Counter, CountSettings, Vehicles
 from vehdet_gpu.counting.calibration import Evidence, calibrate
-from vehdet_gpu.io.labels import Still
+from vehdet_gpu.io.pictures.labels import Still
 
 FULL_STALLS, EMPTY_STALLS = 10, 20  # a picture's control patches, if it has twice as many
 

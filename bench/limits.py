@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from vehdet_gpu.io.truth import Truth, read_truth
+from vehdet_gpu.evaluation.truth import Truth, read_truth
 
 from .accuracy import judge, thinned
 from .clips import Clip, parser, read_clip

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from bench.junction import gate_drift_m, right_movements
 from vehdet_gpu import Detector
-from vehdet_gpu.io.results import TrackResults, from_columns
-from vehdet_gpu.io.truth import read_truth
-from vehdet_gpu.records import Detections, Frame
-from vehdet_gpu.runs import Summary
+from vehdet_gpu.detecting.run import Summary
+from vehdet_gpu.evaluation.results import Results
+from vehdet_gpu.evaluation.tracks import score_tracks
+from vehdet_gpu.evaluation.truth import read_truth
+from vehdet_gpu.records import Frame
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.survey.figures import Figures
 from vehdet_gpu.survey.job import write_survey
-from vehdet_gpu.survey.recording import Part, delayed
+from vehdet_gpu.survey.recording import Part
 from vehdet_gpu.survey.study import Study
-from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+from vehdet_gpu.tracking.glimpses import Glimpse, Sight, glimpse, sights
 from vehdet_gpu.tracking.records import gather
-from vehdet_gpu.tracking.scoring import score_tracks
 from vehdet_gpu.tracking.tracker import Tracker
 
 from . import timing
@@ -33,14 +33,12 @@ GATES = [
 ]
 COUNTS = {("road", "forward"): 5, ("road", "backward"): 3, ("ramps", "backward"): 4, ("ramps", "forward"): 11}
 
-Sights = list[tuple[Detections, Glimpse | None]]
-
 
 def glimpses(clip: Clip) -> list[Glimpse | None]:
     return [glimpse(Frame(pixels, index / clip.fps), clip.fps) for index, pixels in enumerate(clip.frames)]
 
 
-def detected(clip: Clip) -> Sights:
+def detected(clip: Clip) -> list[Sight]:
     return list(zip(Detector(clip.gsd).run(clip.frames, clip.fps), glimpses(clip), strict=True))
 
 
@@ -48,8 +46,7 @@ def clips(folder: Path, targets: Targets) -> None:
     table("Tracks on real footage", "clip", "IDF1", "id switches", "stopped recall", "median speed error")
     for name, idf1 in IDF1.items():
         clip = read_clip(folder / name)
-        results = from_columns(gather(Tracker().run(detected(clip))))
-        assert isinstance(results, TrackResults)
+        results = Results.from_columns(gather(Tracker().run(detected(clip))))
         score = score_tracks(results, read_truth(folder / name))
         stopped, speed = score["stopped_recall"], score["speed_error"]
         row(
@@ -93,9 +90,9 @@ def memory(targets: Targets) -> None:
     """Detection's own memory is measured elsewhere. Here two detected minutes are replayed."""
     scene = Scene(0, (480, 360), 0.22, 6, 120, red_s=30, hovering=True)
     detector = Detector(scene.gsd)
-    sights = [(found, glimpse(shot, scene.fps)) for shot, found in detector.detect(detector.shots(scene.frames()))]
+    seen = list(sights(detector.detect(detector.shots(scene.frames())), scene.fps))
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "sights").write_bytes(pickle.dumps((sights, scene.site())))
+        Path(folder, "sights").write_bytes(pickle.dumps((seen, scene.site())))
         code = "import sys; from bench.tracking import replay; replay(sys.argv[1], int(sys.argv[2]))"
         short, long = (timing.python("-c", code, folder, minutes // 2).megabytes for minutes in (6, 60))
     table("Peak memory of a survey after detection, report included", "6 minutes, MB", "60 minutes, MB", "ratio")
@@ -103,12 +100,12 @@ def memory(targets: Targets) -> None:
 
 
 def replay(folder: str, laps: int) -> None:
-    sights, site = pickle.loads(Path(folder, "sights").read_bytes())
-    lap_s = len(sights) * sights[1][0].time_s
+    lap, site = pickle.loads(Path(folder, "sights").read_bytes())
+    lap_s = len(lap) * lap[1][0].time_s
 
-    def frames() -> Iterator[tuple[Detections, Glimpse | None]]:
-        for lap in range(laps):
-            yield from ((delayed(found, lap * len(sights), lap * lap_s), seen) for found, seen in sights)
+    def frames() -> Iterator[Sight]:
+        for done in range(laps):
+            yield from ((found.delayed(done * len(lap), done * lap_s), seen) for found, seen in lap)
 
     write_survey(frames(), [Part(Path("replay"), None, 6, 0, summary=Summary("cpu"))], Path(folder), site)
 

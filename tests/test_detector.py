@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from vehdet_gpu import Detector, Frame, VehdetError
-from vehdet_gpu.evaluation import evaluate
+from vehdet_gpu.evaluation.detections import evaluate
 from vehdet_gpu.scene import Scene
 
 SCENE = Scene(1, size=(480, 320), gsd=0.22, seconds=2.4, flow_per_h=1100)

@@ -14,11 +14,11 @@ import pytest
 from tests.footage import save, traffic
 from vehdet_gpu.appearance.model import BUNDLED, bundled_model, load_model
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.labels import read_stills
-from vehdet_gpu.io.tables import read_results
-from vehdet_gpu.io.telemetry import read_telemetry
-from vehdet_gpu.io.truth import read_truth
-from vehdet_gpu.io.video import open_footage
+from vehdet_gpu.evaluation.results import read_results
+from vehdet_gpu.evaluation.truth import read_truth
+from vehdet_gpu.io.footage import open_footage
+from vehdet_gpu.io.footage.telemetry import read_telemetry
+from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.settings import PRESETS
 from vehdet_gpu.sites.site import Site, load_site
 from vehdet_gpu.tuned import load_tuned

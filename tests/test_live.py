@@ -14,8 +14,8 @@ from tests.footage import FPS, GSD, save, traffic
 from tests.senders import encoded, rtsp_server, udp_sender
 from vehdet_gpu import live
 from vehdet_gpu.cli import main
-from vehdet_gpu.io import stream as streams
 from vehdet_gpu.io.addresses import without_secrets
+from vehdet_gpu.io.footage import stream as streams
 
 OPTIONS = ["--gsd", str(GSD), "--backend", "cpu"]
 

@@ -14,7 +14,7 @@ import pytest
 
 from tests.training.conftest import stills_folder  # noqa: F401
 from vehdet_gpu.cli import main
-from vehdet_gpu.io.pictures import read_picture
+from vehdet_gpu.io.pictures.files import read_picture
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.training.recipes import RECIPES

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
     from vehdet_gpu.errors import VehdetError
-    from vehdet_gpu.io.video import open_footage
+    from vehdet_gpu.io.footage import open_footage
     from vehdet_gpu.records import Detections, Frame
 
 __all__ = ["Detections", "Detector", "Frame", "VehdetError", "open_footage"]
-_HOMES = dict(zip(__all__, ("records", "detector", "records", "errors", "io.video"), strict=True))
+_HOMES = dict(zip(__all__, ("records", "detector", "records", "errors", "io.footage"), strict=True))
 
 
 def __getattr__(name: str) -> Any:

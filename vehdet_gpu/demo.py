@@ -1,22 +1,23 @@
 """The whole chain, run on a rendered video and scored against its truth."""
 
-from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from vehdet_gpu.backends import probe
-from vehdet_gpu.evaluation import WARM_UP_S, Evaluation, evaluate
+from vehdet_gpu.detecting.job import overlay
+from vehdet_gpu.detecting.run import Options, Summary
+from vehdet_gpu.evaluation.detections import WARM_UP_S, Evaluation, evaluate
+from vehdet_gpu.evaluation.results import read_results
+from vehdet_gpu.evaluation.truth import Truth
 from vehdet_gpu.io.claims import claimed
+from vehdet_gpu.io.footage import open_footage, picture_at
 from vehdet_gpu.io.output import whole_file
-from vehdet_gpu.io.results import read_any
-from vehdet_gpu.io.tables import table_writer
-from vehdet_gpu.io.truth import Truth
-from vehdet_gpu.io.video import VideoWriter, open_footage
-from vehdet_gpu.runs import Options, Progress, Summary, no_progress
+from vehdet_gpu.io.pictures.files import encoded
+from vehdet_gpu.io.tables.rows import row_writer
+from vehdet_gpu.progress import Progress, no_progress
+from vehdet_gpu.records import DETECTION
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.survey import job as survey
 from vehdet_gpu.survey.figures import Figures
@@ -55,28 +56,23 @@ def run(scene: Scene, folder: Path, backend: str = "auto", progress: Progress = 
         site.save(folder / "site.json")
         recording = Recording([video], options, lambda done, _: progress(count + done, 3 * count))
         frames = list(recording)
-        with table_writer(folder / "detections.csv") as write:
+        with row_writer(folder / "detections.csv", DETECTION) as write:
             for detections, _ in frames:
-                write(detections)
-        painter = TrackPainter()
-        with VideoWriter(folder / "overlay.mp4", scene.fps) as overlay:
-            for tracks, frame in zip(Tracker(site).run(frames), open_footage(video).colour_frames(), strict=True):
-                overlay.write(painter.draw(frame.pixels, tracks), tracks.time_s)
+                write(detections.rows)
+        with overlay(open_footage(video), folder / "overlay.mp4", TrackPainter().draw) as draw:
+            for tracks in Tracker(site).run(frames):
+                draw(tracks)
                 progress(2 * count + tracks.frame + 1, 3 * count)
-        _save_frame(folder / "overlay.mp4", _busiest_frame(truth, scene.fps), folder / "picture.png")
+        busiest = picture_at(folder / "overlay.mp4", (_busiest_frame(truth, scene.fps) - 0.5) / scene.fps)
+        with whole_file(folder / "picture.png") as partial:
+            partial.write_bytes(encoded(busiest, ".png"))
         figures = survey.write_survey(frames, recording.parts, folder, site)
     summary = recording.parts[0].summary
     assert summary
-    return Outcome(summary, evaluate(read_any(folder / "detections.csv"), truth), figures)
+    return Outcome(summary, evaluate(read_results(folder / "detections.csv"), truth), figures)
 
 
 def _busiest_frame(truth: Truth, fps: float) -> int:
     """By the truth, so that the picture is not picked for how well the detector did."""
     judged = (truth.state == "moving") & (truth.frame >= WARM_UP_S * fps)
     return int(np.bincount(truth.frame[judged], minlength=1).argmax())
-
-
-def _save_frame(video: Path, index: int, picture: Path) -> None:
-    with closing(open_footage(video).colour_frames()) as frames, whole_file(picture) as partial:
-        rgb = next(islice(frames, index, None)).pixels
-        partial.write_bytes(cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())

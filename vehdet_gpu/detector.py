@@ -13,9 +13,10 @@ from vehdet_gpu import backends
 from vehdet_gpu.appearance.model import Model, bundled_model, load_model
 from vehdet_gpu.chain import find_vehicles
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.arrays import frozen, kept, narrow_levels
-from vehdet_gpu.io.bars import find_area
-from vehdet_gpu.io.pictures import stretched
+from vehdet_gpu.geometry.homography import similarity
+from vehdet_gpu.io.pictures.arrays import frozen, kept, narrow_levels
+from vehdet_gpu.io.pictures.bars import find_area
+from vehdet_gpu.io.pictures.files import stretched
 from vehdet_gpu.motion.scale import ScaleFinder, Telemetry
 from vehdet_gpu.records import CameraMotion, Detections, Frame, Rereadable, Status
 from vehdet_gpu.schedule import Scheduler, Shot, Step
@@ -129,7 +130,7 @@ def _detections(step: Step, boxes: np.ndarray, camera: Any) -> Detections:
     left, top, homography = 0, 0, camera["h"]
     if shot.area and shot.whole is not None:
         left, top = shot.area[:2]
-        shift = np.array([[1, 0, left / factor], [0, 1, top / factor], [0, 0, 1]])
+        shift = similarity(1, complex(left, top) / factor)
         homography = (shift @ homography.reshape(3, 3) @ np.linalg.inv(shift)).ravel()
     boxes = boxes.take((-boxes["score"]).argsort(kind="stable"))
     status: Status = "ok" if camera["ok"] else "unregistered" if camera["seconds"] or shot.frame else "starting"

@@ -13,18 +13,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vehdet_gpu.detecting.run import Options, Summary
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.footage.stream import Stream
 from vehdet_gpu.io.output import check_output
-from vehdet_gpu.io.rows import STANDARD_OUTPUT, VERSION, json_lines
-from vehdet_gpu.io.stream import Stream
-from vehdet_gpu.io.tables import COLUMNS, detection_rows
+from vehdet_gpu.io.tables.rows import STANDARD_OUTPUT, VERSION, json_lines
+from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.records import Detections
-from vehdet_gpu.runs import Options, Progress, Summary, no_progress
 from vehdet_gpu.schedule import Shot
+from vehdet_gpu.tracking.glimpses import Sight, glimpse
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
     from vehdet_gpu.sites.site import Site
+    from vehdet_gpu.tracking.records import Tracks
 
 BATCH = 6  # frames in flight: more would hold results back
 WAIT_S = 60.0
@@ -65,8 +67,9 @@ def watch(
 
     with _appending(output, stream.name) as write:
         with _stopped_by_signals(stream), stream:
-            for time_s, lines in _tracked(results(), place) if track else _detected(results()):
-                write(_events_before(stream, time_s) + lines)
+            found: Iterable[Any] = _tracked(results(), place) if track else (each for _, each in results())
+            for result in found:
+                write(_events_before(stream, result.time_s) + json_lines(result.rows))
         if not stream.received:
             raise VehdetError(stream.problem or f"{stream.name} was stopped before its first frame")
         summary.seconds, summary.dropped, summary.gaps = time.perf_counter() - started, stream.dropped, stream.gaps
@@ -95,23 +98,17 @@ def _shots(detector: "Detector", stream: Stream) -> Iterator[Shot]:
             stream.note("unscaled")
 
 
-def _detected(results: Iterable[tuple[Shot, Detections]]) -> Iterator[tuple[float, str]]:
-    return ((detections.time_s, json_lines(detection_rows(detections), COLUMNS)) for _, detections in results)
-
-
-def _tracked(results: Iterable[tuple[Shot, Detections]], site: "Site | None") -> Iterator[tuple[float, str]]:
-    from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
-    from vehdet_gpu.tracking.tables import track_json_lines
+def _tracked(results: Iterable[tuple[Shot, Detections]], site: "Site | None") -> Iterator["Tracks"]:
     from vehdet_gpu.tracking.tracker import Tracker
 
-    def sights() -> Iterator[tuple[Detections, Glimpse | None]]:
+    def sights() -> Iterator[Sight]:
         before_s = -0.04
         for shot, detections in results:
             # At the rate of the frames that were kept, or the one that is due might be among those dropped.
             yield detections, glimpse(shot, 1 / min(max(shot.time_s - before_s, 1e-3), 0.5))
             before_s = shot.time_s
 
-    return ((tracks.time_s, track_json_lines(tracks)) for tracks in Tracker(site).run(sights()))
+    return Tracker(site).run(sights())
 
 
 def _events_before(stream: Stream, time_s: float) -> str:

@@ -1,13 +1,15 @@
 """What goes into the detector and what comes out."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from vehdet_gpu.geometry import enlargement
+from vehdet_gpu.geometry.boxes import BOX_COLUMNS
+from vehdet_gpu.geometry.homography import enlargement
 
 Status = Literal["ok", "starting", "unregistered"]
+DETECTION = np.dtype([("frame", "i8"), *((name, "f8") for name in ("time_s", *BOX_COLUMNS, "score"))])
 
 
 class Frame(NamedTuple):
@@ -62,3 +64,16 @@ class Detections:
     def boxes(self) -> np.ndarray:
         """[N, 5] x, y, length, width, heading_deg."""
         return np.column_stack([self.x, self.y, self.length, self.width, self.heading_deg])
+
+    @property
+    def rows(self) -> np.ndarray:
+        """[N] DETECTION, as in the table."""
+        rows = np.empty(len(self), DETECTION)
+        for name in DETECTION.names or ():
+            rows[name] = getattr(self, name)
+        return rows
+
+    def delayed(self, frames: int, seconds: float = 0) -> Self:
+        """As they would be numbered with this much more footage before them."""
+        camera = self.camera and self.camera._replace(earlier_frame=self.camera.earlier_frame + frames)
+        return replace(self, frame=self.frame + frames, time_s=self.time_s + seconds, camera=camera)

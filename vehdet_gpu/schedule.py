@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cpu_reference.layout import HOPS, MIN_SIDE
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.bars import Area
+from vehdet_gpu.io.pictures.bars import Area
 from vehdet_gpu.settings import MAX_GAP_S, Settings, Window, limits_for
 
 

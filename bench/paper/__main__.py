@@ -10,17 +10,17 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from vehdet_gpu import Detector
-from vehdet_gpu.io.labels import read_stills
-from vehdet_gpu.io.tables import Results
+from vehdet_gpu.evaluation.results import Results
+from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.training.recipes import RECIPES
 from vehdet_gpu.training.train import make_examples, split
 
 from .. import speed
-from ..clips import LABELLED, parser
+from ..clips import LABELLED, parser, rows_where
 from ..targets import Targets, row, table
 from . import classifiers, segments, windows
 from .cascades import Cascades
-from .samples import Trial, Verdict, as_results, judge, judge_results, read_trial, rows_where
+from .samples import Trial, Verdict, as_results, judge, judge_results, read_trial
 
 OVERLAPS = (0.1, 0.3, 0.5, 0.7)
 SOURCES = ("kit_ais", "minsk", "songdo")

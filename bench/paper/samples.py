@@ -1,7 +1,7 @@
 """The frames that every method is judged on, with the paper preset's motion already found, and the judging."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,11 +12,11 @@ from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import select
 from vehdet_gpu.backends.selfcheck import steps_for
 from vehdet_gpu.chain import find_motion
-from vehdet_gpu.evaluation import WARM_UP_S, Evaluation, evaluate
-from vehdet_gpu.io.tables import Results
-from vehdet_gpu.io.truth import Truth, read_truth
+from vehdet_gpu.evaluation.detections import WARM_UP_S, Evaluation, evaluate
+from vehdet_gpu.evaluation.results import Results
+from vehdet_gpu.evaluation.truth import Truth, read_truth
 
-from ..clips import Clip, read_clip
+from ..clips import Clip, read_clip, rows_where
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,7 @@ def read_trial(folder: Path, count: int) -> Trial:
             Sample(step.shot.frame, pictures[0][0], *scale, step.limits, cameras[0], earlier, vectors, clusters)
         )
     frames = np.unique(np.linspace(WARM_UP_S * clip.fps + 1, len(every) - 1, count).astype(int))
-    kept = np.isin(truth.frame, frames)
-    columns: dict[str, Any] = {
-        name: value[kept] for name, value in vars(truth).items() if isinstance(value, np.ndarray)
-    }
-    return Trial(clip, [every[frame] for frame in frames], replace(truth, **columns))
+    return Trial(clip, [every[frame] for frame in frames], rows_where(truth, np.isin(truth.frame, frames)))
 
 
 def as_results(trial: Trial, found: Sequence[np.ndarray]) -> Results:
@@ -107,7 +103,3 @@ def judge_results(trials: Sequence[Trial], results: Sequence[Results]) -> Verdic
 
 def _above(threshold: float, results: Results, truth: Truth) -> Evaluation:
     return evaluate(rows_where(results, results.score >= threshold), truth)
-
-
-def rows_where(results: Results, kept: np.ndarray) -> Results:
-    return replace(results, **{name: value[kept] for name, value in vars(results).items() if value is not None})

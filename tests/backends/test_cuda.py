@@ -14,8 +14,8 @@ from vehdet_gpu import Detector, VehdetError, backends
 from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import cuda
 from vehdet_gpu.backends.selfcheck import SAMPLE_GSD, sample_frames, steps_for
-from vehdet_gpu.io.arrays import Surface
-from vehdet_gpu.io.display import luma_of
+from vehdet_gpu.io.footage.display import luma_of
+from vehdet_gpu.io.pictures.arrays import Surface
 from vehdet_gpu.tracking.records import gather
 from vehdet_gpu.tracking.tracker import Tracker
 

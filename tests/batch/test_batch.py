@@ -13,13 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.footage import FPS, GSD, save, traffic
-from vehdet_gpu import jobs
 from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.batch import batch, job, steps
 from vehdet_gpu.batch.inputs import Input
 from vehdet_gpu.batch.ledger import open_ledger
 from vehdet_gpu.batch.workers import Workers, local_workers
 from vehdet_gpu.cli import main
+from vehdet_gpu.detecting.job import detect
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.tracking.job import track
 
@@ -54,7 +54,7 @@ def test_each_result_is_that_of_the_single_command(flights, monkeypatch, tracked
     assert not multiprocessing.active_children()
     assert sorted(result.segments for result in report.results) == [1, 1, 3]
     for result in report.results:
-        (track if tracked else jobs.detect)(result.source, Path("one.csv"), gsd=gsd, backend="cpu")
+        (track if tracked else detect)(result.source, Path("one.csv"), gsd=gsd, backend="cpu")
         name = result.source.relative_to(flights).with_suffix(".tracks.csv" if tracked else ".csv")
         assert (Path("out") / name).read_text() == Path("one.csv").read_text()
         assert Path("one.csv").read_text().count("\n") > 20
@@ -140,7 +140,7 @@ def test_bad_files_are_reported_and_do_not_stop_the_rest(flights, capsys):
         assert f"{counts} as already done, 2 failed" in printed
         assert all(text in printed for text in ("bad.mp4 cannot be", "cut.mp4 is cut short", "photos: a folder of"))
         assert errors == "vehdet: 3 of 4 inputs failed or could be read only in part\n"
-    jobs.detect(Path("in/cut.mp4"), Path("cut.csv"), gsd=GSD, backend="cpu")
+    detect(Path("in/cut.mp4"), Path("cut.csv"), gsd=GSD, backend="cpu")
     assert Path("in/out/in/cut.csv").read_text() == Path("cut.csv").read_text()
     index = json.loads(Path("in/out/vehdet-batch.json").read_text())["results"]
     expected = [(None, True), (None, True), ("in/cut.csv", True), ("in/good.csv", False)]

@@ -15,7 +15,7 @@ from tests.footage import GSD
 from vehdet_gpu.batch import batch, steps
 from vehdet_gpu.batch.recipe import Recipe
 from vehdet_gpu.batch.workers import local_workers
-from vehdet_gpu.runs import Options
+from vehdet_gpu.detecting.run import Options
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it looks for processes in /proc")
 

@@ -7,8 +7,8 @@ import pytest
 
 from tests.footage import FPS, GSD, interlaced, save, traffic
 from vehdet_gpu.batch import segments
+from vehdet_gpu.detecting.run import Options, Run
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.runs import Options, Run
 
 LONG = {"seconds": 24, "climb": 1.1}
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from vehdet_gpu.cli import main
-from vehdet_gpu.io.video import VideoWriter
+from vehdet_gpu.io.footage.video_writer import VideoWriter
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import pytest
 from pyproj import Transformer
 
 from vehdet_gpu.cli import main
-from vehdet_gpu.io.labels import read_stills
+from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.tuned import Tuned
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.counting import Counter, CountSettings, Vehicles, tiles
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.labels import read_stills
+from vehdet_gpu.io.pictures.labels import read_stills
 
 
 def test_finds_each_vehicle_with_its_size_and_axis(yard, counter):

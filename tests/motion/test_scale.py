@@ -5,7 +5,7 @@ import pytest
 
 from vehdet_gpu import Detector, VehdetError
 from vehdet_gpu.backends.selfcheck import sample_frames
-from vehdet_gpu.evaluation import evaluate
+from vehdet_gpu.evaluation.detections import evaluate
 from vehdet_gpu.motion import scale
 from vehdet_gpu.scene import Scene
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.evaluation import evaluate
-from vehdet_gpu.geometry import box_corners
-from vehdet_gpu.io.truth import read_truth
-from vehdet_gpu.io.video import open_footage
+from vehdet_gpu.evaluation.detections import evaluate
+from vehdet_gpu.evaluation.truth import read_truth
+from vehdet_gpu.geometry.boxes import box_corners
+from vehdet_gpu.io.footage import open_footage
 from vehdet_gpu.records import Detections
 from vehdet_gpu.scene import Scene
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.pictures import read_picture
-from vehdet_gpu.sites.homography import distortion, frame_corners, project, zoom
+from vehdet_gpu.geometry.homography import distortion, frame_corners, project, zoom
+from vehdet_gpu.io.pictures.files import read_picture
 from vehdet_gpu.sites.registration import register
 
 

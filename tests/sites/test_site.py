@@ -8,7 +8,7 @@ from pyproj import Geod
 
 from vehdet_gpu.cli import main
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.video import VideoWriter
+from vehdet_gpu.io.footage.video_writer import VideoWriter
 from vehdet_gpu.sites.marks import Area, Gate
 from vehdet_gpu.sites.site import Site, load_site
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vehdet_gpu.geometry.homography import similarity
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.survey import tables
 from vehdet_gpu.survey.crossings import find_crossings
 from vehdet_gpu.survey.figures import Figures
 from vehdet_gpu.survey.study import BLIND, NO_VIDEO, Study
-from vehdet_gpu.tracking.plane import similarity
 from vehdet_gpu.tracking.records import ROW, Tracks
 
 GATES = [{"name": "west", "start": (20, 0), "end": (20, 10)}, {"name": "east", "start": (80, 0), "end": (80, 10)}]

@@ -11,7 +11,7 @@ import pytest
 from bench.junction import gate_drift_m, right_movements
 from vehdet_gpu import Detector
 from vehdet_gpu.cli import main
-from vehdet_gpu.io.video import VideoWriter
+from vehdet_gpu.io.footage.video_writer import VideoWriter
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.survey.job import survey

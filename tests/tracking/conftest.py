@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
+from vehdet_gpu.geometry.homography import carry, similarity
 from vehdet_gpu.records import CameraMotion, Detections, Frame
 from vehdet_gpu.tracking.glimpses import glimpse
-from vehdet_gpu.tracking.plane import carry, similarity
 
 SIZE, GSD, MIDDLE = (320, 240), 0.25, 40 + 30j
 

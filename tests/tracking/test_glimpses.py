@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from vehdet_gpu.backends.cuda.frames import DeviceFrame
+from vehdet_gpu.geometry.homography import carry
 from vehdet_gpu.records import Frame
 from vehdet_gpu.tracking.glimpses import glimpse
-from vehdet_gpu.tracking.plane import carry
 
 
 def test_a_large_frame_is_reduced_and_its_pixels_map_back():

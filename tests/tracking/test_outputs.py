@@ -7,8 +7,8 @@ import pytest
 from pyarrow import parquet
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.overlay import OUTLINE, POINTER
-from vehdet_gpu.io.results import read_any
+from vehdet_gpu.evaluation.results import read_results
+from vehdet_gpu.io.pictures.overlay import OUTLINE, POINTER
 from vehdet_gpu.tracking.overlay import FILLED_IN, TrackPainter
 from vehdet_gpu.tracking.records import gather
 from vehdet_gpu.tracking.tables import track_writer
@@ -30,10 +30,10 @@ def written(path, tracks, to_wgs84=None):
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".jsonl", ".txt"])
 def test_each_format_is_read_back(tmp_path, tracks, suffix):
-    rows, table = gather(tracks), read_any(written(tmp_path / f"a{suffix}", tracks))
+    rows, table = gather(tracks), read_results(written(tmp_path / f"a{suffix}", tracks))
     assert table.frame.tolist() == rows["frame"].tolist() and table.id.astype(int).tolist() == rows["id"].tolist()
     assert table.boxes[:, :2] == pytest.approx(np.c_[rows["x"], rows["y"]], abs=0.02)
-    assert not len(read_any(written(tmp_path / f"empty{suffix}", [])).frame)
+    assert not len(read_results(written(tmp_path / f"empty{suffix}", [])).frame)
 
 
 def test_text_columns_are_the_same_in_every_table(tmp_path, tracks, capsys):

@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.geometry.homography import carry, similarity
 from vehdet_gpu.records import Detections
 from vehdet_gpu.sites.site import Site
-from vehdet_gpu.survey.recording import delayed
 from vehdet_gpu.tracking.glimpses import is_due
-from vehdet_gpu.tracking.plane import carry, similarity
 from vehdet_gpu.tracking.records import classify, gather
 from vehdet_gpu.tracking.tracker import Tracker
 
@@ -93,7 +92,7 @@ def test_key_pictures_stop_the_drift_of_chained_motion(world, glimpses, low, hig
 
 def cut_to(film, frames, seconds):
     for found, seen in film:
-        yield delayed(found if found.frame else replace(found, status="unregistered"), frames, seconds), seen
+        yield (found if found.frame else replace(found, status="unregistered")).delayed(frames, seconds), seen
 
 
 def test_a_cut_to_another_place_is_new_ground_and_the_way_back_is_found(world, other_world):

@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from vehdet_gpu.geometry import box_corners
+from vehdet_gpu.geometry.boxes import box_corners
 from vehdet_gpu.scene import Scene
 
 SEQUENCES = {"market": 0.12, "station": 0.14, "harbour": 0.16, "college": 0.13}  # and their GSDs

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from vehdet_gpu.io.labels import read_stills
+from vehdet_gpu.geometry.points import as_xy
+from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.rendering.compose import box_samples
-from vehdet_gpu.rendering.pose import as_xy
 from vehdet_gpu.training.clips import GSD_RANGE, SIDE_PX, ClipMaker
 
 

@@ -12,7 +12,7 @@ from cpu_reference.layout import CELLS_H, CELLS_W, REJECTED, SCORE_ONE
 from vehdet_gpu import Detector
 from vehdet_gpu.appearance.model import load_model
 from vehdet_gpu.cli import main
-from vehdet_gpu.evaluation import evaluate
+from vehdet_gpu.evaluation.detections import evaluate
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.training import boosting, recipes
 from vehdet_gpu.training.features import feature_values, random_pool

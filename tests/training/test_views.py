@@ -4,7 +4,7 @@ import numpy as np
 
 from vehdet_gpu.cli import main
 from vehdet_gpu.counting import Counter
-from vehdet_gpu.io.labels import read_stills
+from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.training.recipes import RECIPES
 from vehdet_gpu.training.views import ViewMaker
 

@@ -9,11 +9,11 @@ from vehdet_gpu.cli import main
 from vehdet_gpu.counting import CountSettings
 from vehdet_gpu.counting.settings import METHODS
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.evaluation import evaluate
-from vehdet_gpu.geometry import box_corners
-from vehdet_gpu.io.labels import dota_text
-from vehdet_gpu.io.tables import read_results
-from vehdet_gpu.io.truth import read_truth
+from vehdet_gpu.evaluation.detections import evaluate
+from vehdet_gpu.evaluation.results import read_results
+from vehdet_gpu.evaluation.truth import read_truth
+from vehdet_gpu.geometry.boxes import box_corners
+from vehdet_gpu.io.pictures.labels import dota_text
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.settings import PRESETS, Settings
 from vehdet_gpu.tuned import Tuned, fingerprint, load_tuned

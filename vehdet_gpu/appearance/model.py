@@ -22,7 +22,7 @@ from cpu_reference.layout import (
     Refiner,
 )
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.io.output import write_text
 from vehdet_gpu.settings import Window
 
 BUNDLED = Path(__file__).parents[1] / "models"
@@ -89,8 +89,7 @@ class Model:
             refiner=lists(self.refiner) if len(self.refiner.first) else None,
             **vars(self.window),
         )
-        with whole_file(path) as temporary:
-            temporary.write_text(file.model_dump_json(exclude_defaults=True) + "\n", encoding="utf-8")
+        write_text(path, file.model_dump_json(exclude_defaults=True) + "\n")
 
 
 def load_model(path: Path) -> Model:

@@ -8,7 +8,7 @@ from threading import Condition
 from typing import Any
 
 from vehdet_gpu.backends.base import Chain, Patient
-from vehdet_gpu.io.arrays import kept, to_grey
+from vehdet_gpu.io.pictures.arrays import kept, to_grey
 from vehdet_gpu.schedule import Step
 
 MAX_THREADS = 16  # past this, threads only queue for the interpreter lock

@@ -9,8 +9,9 @@ from typing import Any
 from vehdet_gpu.batch import steps
 from vehdet_gpu.batch.steps import CannotWork, Missing, Step, Task
 from vehdet_gpu.batch.workers import Workers
+from vehdet_gpu.detecting.run import Summary
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.runs import Progress, Summary
+from vehdet_gpu.progress import Progress
 
 INPUTS_PER_WORKER = 2  # in hand at once; more would only pile up segments that wait to be joined
 

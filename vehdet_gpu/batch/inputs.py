@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.addresses import refuse_address
-from vehdet_gpu.io.frame_folder import MIN_RUN
-from vehdet_gpu.io.pictures import pictures_among
+from vehdet_gpu.io.footage.frame_folder import MIN_RUN
+from vehdet_gpu.io.pictures.files import pictures_among
 
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"),

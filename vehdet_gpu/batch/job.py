@@ -16,10 +16,11 @@ from vehdet_gpu.batch.ledger import STATE, VERSION, Ledger, open_ledger
 from vehdet_gpu.batch.recipe import Recipe, digest
 from vehdet_gpu.batch.steps import Task
 from vehdet_gpu.batch.workers import local_workers
+from vehdet_gpu.detecting.run import Options, Summary
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.output import whole_file
-from vehdet_gpu.io.rows import TABLE_SUFFIXES
-from vehdet_gpu.runs import Options, Progress, Summary, no_progress
+from vehdet_gpu.io.output import write_text
+from vehdet_gpu.io.tables.rows import TABLE_SUFFIXES
+from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.settings import PRESETS
 
 INDEX = "vehdet-batch.json"
@@ -151,6 +152,5 @@ def _write_index(ledger: Ledger, folder: Path) -> None:
     ]
     index = {"format": "vehdet-batch", "version": VERSION, "results": results}
     draft = folder / STATE / INDEX  # where a kill leaves nothing in sight
-    with whole_file(draft) as partial:
-        partial.write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
+    write_text(draft, json.dumps(index, indent=2) + "\n")
     draft.replace(folder / INDEX)

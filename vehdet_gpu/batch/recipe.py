@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from vehdet_gpu.io.pictures import pictures_among
-from vehdet_gpu.io.telemetry import telemetry_file
-from vehdet_gpu.runs import Options
+from vehdet_gpu.detecting.run import Options
+from vehdet_gpu.io.footage.telemetry import telemetry_file
+from vehdet_gpu.io.pictures.files import pictures_among
 from vehdet_gpu.settings import PRESETS
 
 MODELS = Path(__file__).parents[1] / "models"

@@ -11,28 +11,26 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpu_reference.layout import HOPS
+from vehdet_gpu.detecting.run import Run
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.bars import Area
 from vehdet_gpu.io.output import whole_file
-from vehdet_gpu.records import Detections, Frame
-from vehdet_gpu.runs import Run
+from vehdet_gpu.io.pictures.bars import Area
+from vehdet_gpu.records import Frame
 from vehdet_gpu.schedule import Shot
 from vehdet_gpu.settings import MAX_GAP_S
-from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+from vehdet_gpu.tracking.glimpses import Sight, glimpse
 
 MAX_SEGMENTS = 1000
 RUN_UP = 2 * HOPS + 1  # comparisons: those that a frame recalls, theirs, and one for a change of reduction
 STORED = {"Plan", "Area", "Detections", "CameraMotion", "Glimpse", "ndarray", "dtype"}
 STORED |= {"_reconstruct", "_frombuffer", "scalar"}
-
-Sight = tuple[Detections, Glimpse | None]
 
 
 class Plan(NamedTuple):
@@ -110,9 +108,7 @@ def joined(segments: Iterable[Iterable[Any]]) -> Iterator[Sight]:
                 seam = record[1]
                 continue
             detections, picture = record
-            if camera := detections.camera:
-                camera = camera._replace(earlier_frame=camera.earlier_frame + frame - detections.frame)
-            yield replace(detections, frame=frame, camera=camera), picture
+            yield detections.delayed(frame - detections.frame), picture
             frame += 1
 
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vehdet_gpu.batch import segments
 from vehdet_gpu.batch.recipe import Recipe
-from vehdet_gpu.batch.segments import Sight
+from vehdet_gpu.detecting.run import Options, Run, Summary
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.tables import table_writer
-from vehdet_gpu.runs import Options, Run, Summary
-from vehdet_gpu.tracking.glimpses import glimpse
+from vehdet_gpu.io.tables.rows import row_writer
+from vehdet_gpu.records import DETECTION
+from vehdet_gpu.tracking.glimpses import Sight, glimpse
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
@@ -112,12 +112,16 @@ def join(run: Run, task: Task) -> Summary:
 
 
 def _write(sights: Iterable[Sight], task: Task) -> None:
-    if task.recipe.track:
-        from vehdet_gpu.sites.site import load_site
-        from vehdet_gpu.tracking.job import write_tracks
-
-        write_tracks(sights, task.result, load_site(task.recipe.site) if task.recipe.site else None)
+    if not task.recipe.track:
+        with row_writer(task.result, DETECTION) as write:
+            for detections, _ in sights:
+                write(detections.rows)
         return
-    with table_writer(task.result) as write:
-        for detections, _ in sights:
-            write(detections)
+
+    from vehdet_gpu.sites.site import load_site
+    from vehdet_gpu.tracking.tables import track_writer
+    from vehdet_gpu.tracking.tracker import Tracker
+
+    with track_writer(task.result) as write_tracks:
+        for tracks in Tracker(load_site(task.recipe.site) if task.recipe.site else None).run(sights):
+            write_tracks(tracks)

@@ -13,7 +13,7 @@ from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.addresses import is_address
 
 if TYPE_CHECKING:
-    from vehdet_gpu.runs import Summary
+    from vehdet_gpu.detecting.run import Summary
 
 SCALE_SOURCES = {"given": "as given", "telemetry": "from the telemetry", "vehicles": "from the size of the vehicles"}
 MAX_STRETCHES_SHOWN = 10
@@ -40,11 +40,11 @@ def detect(
     if is_live(source, video, duration):
         return watch(source, output, duration_s=duration, wait_s=wait, **chosen)
 
-    from vehdet_gpu import jobs
+    from vehdet_gpu.detecting import job
 
     output = output or Path("detections.csv")
     with progress_bar("Detecting", output) as progress:
-        summary = jobs.detect(Path(source), output, video=video, progress=progress, **chosen)
+        summary = job.detect(Path(source), output, video=video, progress=progress, **chosen)
     conclude(summary, output, video)
 
 

@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-from vehdet_gpu.errors import VehdetError
-
 LABELS = {
     "tp": "true positives",
     "fp": "false positives",
@@ -36,31 +34,11 @@ def evaluate(
     plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw precision against recall.")] = None,
 ) -> None:
     """Score detections or tracks against labelled vehicles."""
-    from vehdet_gpu import evaluation
-    from vehdet_gpu.io.output import check_output
-    from vehdet_gpu.io.plots import PLOT_SUFFIXES, plot_precision_recall
-    from vehdet_gpu.io.results import TrackResults, read_any
-    from vehdet_gpu.io.truth import read_truth
-    from vehdet_gpu.tracking.scoring import as_tracked, score_tracks
+    from vehdet_gpu.evaluation.job import evaluate_files
 
-    if not 0 < iou <= 1:
-        raise VehdetError(f"--iou must be above 0 and at most 1, not {iou:g}")
-    if plot:
-        check_output(plot, PLOT_SUFFIXES, [detections, truth])
-    results, labels = read_any(detections), read_truth(truth)
-    if isinstance(results, TrackResults) and tracks is not False:
-        figures, labels = score_tracks(results, labels, iou), as_tracked(results, labels)
-    elif tracks:
-        raise VehdetError(f"{detections} has no ids, so it cannot be scored as tracks: make it with 'vehdet track'")
-    else:
-        figures = evaluation.evaluate(results, labels, iou).figures()
+    figures = evaluate_files(detections, truth, iou, tracks, plot)
     if as_json:
         print(json.dumps(figures))
     else:
         for name, value in figures.items():
             print(f"{LABELS[name]:<16}{value:>9{',' if isinstance(value, int) else '.4f'}}")
-    if plot:
-        curve = evaluation.precision_recall_curve(results, labels, iou).values()
-        points = [point for point in curve if len(point.hits) or len(point.false_rows)]
-        title = f"{detections.name}: f = {figures['f']:.3f}"
-        plot_precision_recall(plot, [point.precision for point in points], [point.recall for point in points], title)

@@ -26,8 +26,8 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")] = 0,
 ) -> None:
     """Train a model on your own labelled pictures."""
-    from vehdet_gpu.io.labels import read_stills
     from vehdet_gpu.io.output import check_output
+    from vehdet_gpu.io.pictures.labels import read_stills
 
     check_output(output, (".json",))
     if stills and preset != options.PresetName.default:

@@ -34,7 +34,7 @@ def tune(
     model: options.Model = None,
 ) -> None:
     """Rank the parameters by their effect on your labelled data, and write the best settings."""
-    from vehdet_gpu.runs import Options
+    from vehdet_gpu.detecting.run import Options
     from vehdet_gpu.tuned.boundary import Costs
     from vehdet_gpu.tuning.job import tune_to_file
 

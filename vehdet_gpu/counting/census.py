@@ -12,10 +12,10 @@ from vehdet_gpu.counting.counter import Counter
 from vehdet_gpu.counting.placing import Placing
 from vehdet_gpu.counting.vehicles import Vehicles
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.pictures import pictures_among
-from vehdet_gpu.io.rasters import Raster, open_raster
+from vehdet_gpu.geometry.homography import project
+from vehdet_gpu.io.pictures.files import pictures_among
+from vehdet_gpu.io.pictures.rasters import Raster, open_raster
 from vehdet_gpu.settings import check_gsd
-from vehdet_gpu.sites.homography import project
 from vehdet_gpu.sites.site import Site
 
 WHOLE_SHARE = 0.95  # of a zone that must be in view for it to have an occupancy

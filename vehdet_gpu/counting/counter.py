@@ -21,7 +21,7 @@ from vehdet_gpu.counting.settings import USUAL_LENGTH_M, USUAL_WIDTH_M, CountSet
 from vehdet_gpu.counting.tiles import Tile, merged, own, plan_tiles
 from vehdet_gpu.counting.vehicles import Vehicles
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.rasters import InMemory, Raster, with_contrast
+from vehdet_gpu.io.pictures.rasters import InMemory, Raster, with_contrast
 from vehdet_gpu.schedule import Shot, Step
 from vehdet_gpu.settings import check_gsd
 

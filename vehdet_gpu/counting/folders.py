@@ -8,12 +8,12 @@ import numpy as np
 
 from vehdet_gpu.counting.census import Census
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.geometry import box_corners
+from vehdet_gpu.geometry.boxes import box_corners
+from vehdet_gpu.geometry.homography import project, resizing
 from vehdet_gpu.io.claims import checksum, read_receipt
-from vehdet_gpu.io.labels import dota_text, yolo_text
 from vehdet_gpu.io.output import check_output, whole_file
-from vehdet_gpu.io.overlay import OUTLINE, POINTER, SHADE, SUBPIXEL_BITS
-from vehdet_gpu.sites.homography import project, resizing
+from vehdet_gpu.io.pictures.labels import dota_text, yolo_text
+from vehdet_gpu.io.pictures.overlay import OUTLINE, POINTER, SHADE, SUBPIXEL_BITS
 
 RECEIPT = ".vehdet-count"  # the checksums of what was written, and so may be replaced
 ANNOTATED_SIDE = 8192

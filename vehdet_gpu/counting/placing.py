@@ -7,8 +7,8 @@ import numpy as np
 
 from vehdet_gpu.counting.calibration import Evidence
 from vehdet_gpu.counting.vehicles import Vehicles
-from vehdet_gpu.io.rasters import Raster
-from vehdet_gpu.sites.homography import frame_corners, project, resizing, zoom
+from vehdet_gpu.geometry.homography import frame_corners, project, resizing, zoom
+from vehdet_gpu.io.pictures.rasters import Raster
 from vehdet_gpu.sites.marks import Area
 from vehdet_gpu.sites.site import Site
 

@@ -1,6 +1,5 @@
 """The results of all pictures in one file: vehicles as CSV or GeoJSON, and counts as CSV."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,15 +8,13 @@ import numpy as np
 
 from vehdet_gpu.counting.census import Census
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.geometry import box_corners
-from vehdet_gpu.io.output import whole_file
-from vehdet_gpu.io.spreadsheet import csv_writer
-from vehdet_gpu.io.tables import BOX_COLUMNS
+from vehdet_gpu.geometry.boxes import BOX_COLUMNS, box_corners
+from vehdet_gpu.io.tables.geojson import feature_writer
+from vehdet_gpu.io.tables.spreadsheet import csv_writer
 
 VEHICLE_SUFFIXES = (".csv", ".geojson")
 VEHICLE_COLUMNS = ("image", *BOX_COLUMNS, "score", "zone")
 COUNT_COLUMNS = ("image", "zone", "vehicles", "capacity", "occupancy", "cover", "in_view", "threshold", "calibration")
-GEOJSON_VERSION = 1
 
 Writer = Callable[[Census], object]
 
@@ -38,18 +35,8 @@ def count_table(path: Path) -> Iterator[Writer]:
 @contextmanager
 def vehicle_map(path: Path) -> Iterator[Writer]:
     """A polygon for each vehicle. The writer refuses a picture that is not georeferenced."""
-    with whole_file(path) as partial, partial.open("w", encoding="utf-8") as file:
-        comma = ""
-
-        def write(census: Census) -> None:
-            nonlocal comma
-            for feature in _features(census):
-                file.write(f"{comma}\n{json.dumps(feature)}")
-                comma = ","
-
-        file.write(f'{{"type": "FeatureCollection", "vehdet_version": {GEOJSON_VERSION}, "features": [')
-        yield write
-        file.write("\n]}\n")
+    with feature_writer(path) as add:
+        yield lambda census: [add(*polygon) for polygon in _polygons(census)]
 
 
 def _vehicle_rows(census: Census) -> Iterator[tuple]:
@@ -70,7 +57,7 @@ def _count_rows(census: Census) -> Iterator[tuple]:
         yield image, tally.zone, tally.vehicles if tally.in_view else None, tally.capacity, *shares, *setting
 
 
-def _features(census: Census) -> Iterator[dict]:
+def _polygons(census: Census) -> Iterator[tuple[str, list, dict]]:
     picture = census.picture
     if not (to_wgs84 := picture.to_wgs84):
         raise VehdetError(f"{picture.path}: GeoJSON needs a GeoTIFF, or a site with control points")
@@ -79,5 +66,4 @@ def _features(census: Census) -> Iterator[dict]:
     for ring, (length, width), (image, *_, score, zone) in zip(corners, metres, _vehicle_rows(census), strict=True):
         ring = ring if np.linalg.det(ring[1:3] - ring[0]) > 0 else ring[::-1]  # anticlockwise, as the standard asks
         properties = {"image": image, "length_m": length, "width_m": width, "score": score, "zone": zone or None}
-        geometry = {"type": "Polygon", "coordinates": [ring[[0, 1, 2, 3, 0]].round(8).tolist()]}
-        yield {"type": "Feature", "geometry": geometry, "properties": properties}
+        yield "Polygon", [ring[[0, 1, 2, 3, 0]].round(8).tolist()], properties

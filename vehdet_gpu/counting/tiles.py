@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from vehdet_gpu.counting.vehicles import Vehicles
-from vehdet_gpu.io.rasters import Span, Tile
+from vehdet_gpu.io.pictures.rasters import Span, Tile
 
 TILE_M = 112.0  # at most; each thread then needs about 70 MB
 MARGIN_M = 10.0  # shared with each neighbour, so that the longest vehicle is whole in the tile that has its centre

@@ -13,8 +13,8 @@ from vehdet_gpu.counting import Counter, folders
 from vehdet_gpu.counting.census import WHOLE_SHARE, Census, take_census
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.formations.finder import USUAL, Formation, Spacing, find_formations
-from vehdet_gpu.io.spreadsheet import csv_writer
-from vehdet_gpu.sites.homography import project, resizing
+from vehdet_gpu.geometry.homography import project, resizing
+from vehdet_gpu.io.tables.spreadsheet import csv_writer
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.tuned.boundary import Boundary
 

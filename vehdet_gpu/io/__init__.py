@@ -1,1 +1,1 @@
-"""Files in and out: footage, telemetry, labels and result tables."""
+"""Files and streams, in and out."""

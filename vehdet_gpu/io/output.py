@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from vehdet_gpu.errors import VehdetError
 
@@ -25,6 +26,12 @@ def check_output(path: Path, suffixes: Collection[str] = (), inputs: Iterable[Pa
         raise VehdetError(f"cannot write {path}: permission denied")
 
 
+def check_distinct(*outputs: Path | None) -> None:
+    named = [path.resolve() for path in outputs if path]
+    if len(set(named)) < len(named):
+        raise VehdetError("two of the outputs have the same name")
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A temporary path to write. It becomes `path` if the block succeeds; otherwise an earlier `path` is untouched."""
@@ -42,3 +49,15 @@ def whole_file(path: Path) -> Iterator[Path]:
         raise VehdetError(f"cannot write {path}: {os.strerror(error.errno).lower()}") from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_text(path: Path) -> Iterator[TextIO]:
+    """`whole_file`, opened for text. What UTF-8 cannot hold, as a file's name may, becomes a question mark."""
+    with whole_file(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        yield file
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole_text(path) as file:
+        file.write(text)

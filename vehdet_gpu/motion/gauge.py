@@ -1,12 +1,11 @@
 """Following the scale as the camera climbs or zooms."""
 
-import math
 from dataclasses import replace
 
-from cpu_reference.formulas import project
 from vehdet_gpu.backends.base import Backend
 from vehdet_gpu.chain import find_camera
-from vehdet_gpu.io.arrays import kept
+from vehdet_gpu.geometry.homography import zoom
+from vehdet_gpu.io.pictures.arrays import kept
 from vehdet_gpu.schedule import Scheduler, Shot, Step
 from vehdet_gpu.settings import Settings, Window
 
@@ -32,7 +31,5 @@ class Gauge:
         factor, self._last_s = max(min(shot.pixels.shape) // SIDE, 1), shot.time_s
         self._waiting.append(self._scheduler.step(shot._replace(pixels=kept(shot.pixels), gsd=1 / factor), factor))
         step, (camera,) = next(self._cameras)
-        x, y = step.limits["centre_x"], step.limits["centre_y"]
-        centre, right, down = (complex(*project(camera["h"], *point)) for point in ((x, y), (x + 1, y), (x, y + 1)))
-        self.zoom *= math.sqrt(abs(((right - centre).conjugate() * (down - centre)).imag))
+        self.zoom *= zoom(camera["h"].reshape(3, 3), (step.limits["centre_x"], step.limits["centre_y"]))
         return first or bool(camera["ok"])

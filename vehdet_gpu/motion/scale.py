@@ -16,7 +16,7 @@ import numpy as np
 from cpu_reference.layout import MIN_SIDE, SCORE_ONE
 from vehdet_gpu.backends.base import Backend, Chain
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.arrays import kept
+from vehdet_gpu.io.pictures.arrays import kept
 from vehdet_gpu.motion.gauge import Gauge
 from vehdet_gpu.schedule import Scheduler, Shot
 from vehdet_gpu.settings import MAX_GSD, MIN_GSD, Settings, Window

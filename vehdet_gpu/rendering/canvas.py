@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from vehdet_gpu.rendering.pose import Pose, as_xy, middle, rectangle
+from vehdet_gpu.geometry.points import as_xy, middle
+from vehdet_gpu.rendering.pose import Pose, rectangle
 
 Colour = float | np.ndarray | tuple[float, ...]  # a grey level, or RGB
 WHITE = (255, 255, 255, 255)

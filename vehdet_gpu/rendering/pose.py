@@ -1,10 +1,12 @@
-"""Plane geometry for drawing. A point is the complex number x + iy, with y down, so turning is multiplying."""
+"""Plane geometry for drawing. Points are complex numbers."""
 
 import cmath
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from vehdet_gpu.geometry.homography import similarity
 
 _CORNERS = np.repeat([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j], 4)
 _CORNER_ARCS = np.exp(1j * np.radians(np.add.outer([0, 90, 180, 270], [0, 30, 60, 90]).ravel()))
@@ -31,8 +33,7 @@ class Pose(NamedTuple):
     @property
     def matrix(self) -> np.ndarray:
         """[2, 3], as OpenCV takes it."""
-        at, turn = self
-        return np.array([[turn.real, -turn.imag, at.real], [turn.imag, turn.real, at.imag]], float)
+        return similarity(self.turn, self.at)[:2]
 
     def box(self, length: float, width: float) -> tuple[float, float, float, float, float]:
         """The x, y, length, width and heading_deg of a rectangle centred on this pose."""
@@ -46,16 +47,6 @@ def direction(degrees: float) -> complex:
 
 def any_direction(rng: np.random.Generator) -> complex:
     return direction(rng.uniform(0, 360))
-
-
-def middle(size: tuple[int, int]) -> complex:
-    """The centre of a picture of this width and height."""
-    return complex(size[0] - 1, size[1] - 1) / 2
-
-
-def as_xy(points: np.ndarray) -> np.ndarray:
-    """[...] complex to [..., 2] real."""
-    return np.ascontiguousarray(points, complex)[..., None].view(float)
 
 
 def rectangle(centre: complex, length: float, width: float, radius: float = 0) -> np.ndarray:

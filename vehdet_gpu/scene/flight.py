@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from vehdet_gpu.rendering.pose import Pose, direction, middle
+from vehdet_gpu.geometry.points import middle
+from vehdet_gpu.rendering.pose import Pose, direction
 
 BEARING_DEG = (6, 14)  # so that the roads do not line up with the pixels
 SWEEP_SHARE, SWEEP_S, SWEEP_TURN_DEG = 0.12, 26, 5  # flying to and fro, by a share of the picture's width

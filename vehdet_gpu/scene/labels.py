@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vehdet_gpu.geometry import box_corners
-from vehdet_gpu.io.output import whole_file
-from vehdet_gpu.io.truth import MOVING_MPS, STILL_MPS, Clip, Truth
+from vehdet_gpu.evaluation.truth import MOVING_MPS, STILL_MPS, Clip, Truth
+from vehdet_gpu.geometry.boxes import box_bounds
+from vehdet_gpu.io.output import whole_text, write_text
 
 MIN_VISIBLE = 0.85  # a moving vehicle that shows less is `cut`
 
@@ -34,17 +34,15 @@ class Labels:
     def truth(self) -> Truth:
         """A standing vehicle is `still` even when cut, so that a detection on it is never excused."""
         ids, boxes, speed, visible = self._rows
-        corners = box_corners(boxes)
         rules = {"still": speed <= STILL_MPS, "cut": visible < MIN_VISIBLE, "moving": speed >= MOVING_MPS}
         state = np.select(list(rules.values()), list(rules), "slow")
-        return Truth(self._frame, np.hstack([corners.min(axis=1), corners.max(axis=1)]), state, self._clip, ids, speed)
+        return Truth(self._frame, box_bounds(boxes), state, self._clip, ids, speed)
 
     def save(self, folder: Path, gsd: float) -> None:
         truth = self.truth()
         corner, size = truth.bounds[:, :2], truth.bounds[:, 2:] - truth.bounds[:, :2]
         rows = zip(truth.frame, self._rows.id, *corner.T, *size.T, self._rows.speed_mps, truth.state, strict=True)
-        with whole_file(folder / "truth.csv") as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        with whole_text(folder / "truth.csv") as file:
             file.write("frame,id,left,top,width,height,speed_mps,state\n")
             file.writelines("{},{},{:.2f},{:.2f},{:.2f},{:.2f},{:.2f},{}\n".format(*row) for row in rows)
-        with whole_file(folder / "clip.json") as partial:
-            partial.write_text(json.dumps({**self._clip.model_dump(), "gsd": gsd}) + "\n", encoding="utf-8")
+        write_text(folder / "clip.json", json.dumps({**self._clip.model_dump(), "gsd": gsd}) + "\n")

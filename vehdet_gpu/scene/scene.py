@@ -1,7 +1,7 @@
 """The town, its traffic and the flight over them, as frames and as truth."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -9,11 +9,13 @@ import cv2
 import numpy as np
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.truth import Clip, Truth
-from vehdet_gpu.io.video import VideoWriter
+from vehdet_gpu.evaluation.truth import Clip, Truth
+from vehdet_gpu.geometry.points import middle
+from vehdet_gpu.io.footage.video_writer import VideoWriter
+from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.records import Frame
 from vehdet_gpu.rendering.compose import Actor, Prop, open_sky, photograph, share_seen
-from vehdet_gpu.rendering.pose import Pose, middle
+from vehdet_gpu.rendering.pose import Pose
 from vehdet_gpu.scene.flight import Flight
 from vehdet_gpu.scene.junction import GATES
 from vehdet_gpu.scene.labels import Labels, Vehicles
@@ -119,7 +121,7 @@ class Scene:
     def truth(self) -> Truth:
         return self._labels.truth()
 
-    def save(self, folder: Path, progress: Callable[[int, int], object] = lambda done, total: None) -> None:
+    def save(self, folder: Path, progress: Progress = no_progress) -> None:
         """Write `video.mp4`, `truth.csv` and `clip.json`. `progress` is told the frames done and their total."""
         folder.mkdir(parents=True, exist_ok=True)
         with VideoWriter(folder / "video.mp4", self.fps) as video:

@@ -1,7 +1,6 @@
 """Starting a site from footage or a still, and the page on which it is drawn."""
 
 import hashlib
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +9,12 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.output import check_output, whole_file
-from vehdet_gpu.io.pictures import PICTURE_SUFFIXES
-from vehdet_gpu.io.rasters import fitted, open_raster
-from vehdet_gpu.io.video import open_footage
+from vehdet_gpu.geometry.homography import frame_corners, project, resizing
+from vehdet_gpu.io.footage import picture_at
+from vehdet_gpu.io.output import check_output, write_text
+from vehdet_gpu.io.pictures.files import PICTURE_SUFFIXES
+from vehdet_gpu.io.pictures.rasters import fitted, open_raster
 from vehdet_gpu.settings import check_gsd
-from vehdet_gpu.sites.homography import frame_corners, project, resizing
 from vehdet_gpu.sites.marks import ControlPoint
 from vehdet_gpu.sites.site import Site
 
@@ -28,7 +27,7 @@ def start_site(source: Path, gsd: float | None = None, time_s: float = 0, fps: f
     if gsd is not None:
         check_gsd(gsd)
     raster = open_raster(source) if source.suffix.lower() in PICTURE_SUFFIXES else None
-    full = raster.overview(MAX_SIDE) if raster else _frame_at(source, time_s, fps)
+    full = raster.overview(MAX_SIDE) if raster else picture_at(source, time_s, fps)
     size = raster.size if raster else (full.shape[1], full.shape[0])
     pixels = cv2.resize(full, fitted(size, MAX_SIDE), interpolation=cv2.INTER_AREA)
     to_source = resizing(pixels.shape, size[::-1])
@@ -48,15 +47,6 @@ def _control_points(raster: Any, shape: tuple[int, ...], to_source: np.ndarray) 
     pixels = (0.8 * frame_corners(shape) + 0.2 * frame_corners(shape).mean(0)).round()
     places = raster.to_wgs84(project(to_source, pixels)).round(9)
     return [ControlPoint(pixel=p, longitude=lon, latitude=lat) for p, (lon, lat) in zip(pixels, places, strict=True)]
-
-
-def _frame_at(source: Path, time_s: float, fps: float | None) -> np.ndarray:
-    last_s = 0.0
-    with closing(open_footage(source, fps).colour_frames()) as frames:
-        for pixels, last_s in frames:
-            if last_s >= time_s:
-                return pixels
-    raise VehdetError(f"{source} has no frame at {time_s:g} s: its last is at {last_s:.1f} s")
 
 
 def page_for(site_file: Path) -> Path:
@@ -81,6 +71,5 @@ def write_page(site: Site, site_file: Path) -> Path:
         width=width,
         height=height,
     )
-    with whole_file(page) as partial:
-        partial.write_text(text, encoding="utf-8", errors="replace")
+    write_text(page, text)
     return page

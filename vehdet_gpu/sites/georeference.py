@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.sites.homography import distortion, frame_corners, project, zoom
+from vehdet_gpu.geometry.homography import distortion, frame_corners, project, zoom
 from vehdet_gpu.sites.marks import ControlPoint
 
 MIN_POINTS = 4

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.sites.homography import distortion, frame_corners, project, resizing
+from vehdet_gpu.geometry.homography import distortion, frame_corners, project, resizing
+from vehdet_gpu.io.pictures.files import stretched
 
 WORKING_PIXELS = 1.3e6  # larger pictures are reduced to this area first
 FEATURES = 5000
@@ -35,8 +36,8 @@ class Features:
         small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY) if small.ndim == 3 else small
         # Dusk and haze lower the contrast below what SIFT accepts.
-        black, white = np.percentile(grey[::4, ::4], [0.5, 99.5])
-        grey = ((grey - np.float32(black)) * np.float32(255 / max(white - black, 8))).clip(0, 255).astype(np.uint8)
+        black, white = np.percentile(grey[::4, ::4], [0.5, 99.5]).tolist()
+        grey = stretched(grey, (black, max(white, black + 8)))
         keypoints, descriptors = cv2.SIFT.create(FEATURES, contrastThreshold=0.02).detectAndCompute(grey, None)
         self.shape = grey.shape
         # Fine detail at even contrast, which is what sun and shade have in common.

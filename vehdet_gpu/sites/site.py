@@ -14,7 +14,8 @@ from pydantic import Field, model_validator
 
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.documents import Part, load_document
-from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.io.output import write_text
+from vehdet_gpu.io.pictures.files import JPEG_URL, jpeg_url
 from vehdet_gpu.settings import MAX_GSD, MIN_GSD
 from vehdet_gpu.sites import registration
 from vehdet_gpu.sites.georeference import MIN_POINTS, Georeference
@@ -24,7 +25,6 @@ MAX_FILE_MB = 64
 MAX_MARKS = 1000  # of each kind
 MAX_SCALE_CONFLICT = 1.15  # between the known distance and the control points
 JPEG_QUALITY = 92
-JPEG_URL = "data:image/jpeg;base64,"
 
 Mark = TypeVar("Mark")
 Marks = Annotated[tuple[Mark, ...], Field(max_length=MAX_MARKS)]
@@ -50,9 +50,7 @@ class Site(Part):
     @classmethod
     def from_picture(cls, pixels: np.ndarray, **fields: Any) -> Self:
         """A site on a grey or RGB uint8 picture. `fields` are as in the file."""
-        stored = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
-        _, data = cv2.imencode(".jpg", stored, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
-        return cls(picture=JPEG_URL + base64.b64encode(data.tobytes()).decode(), **fields)
+        return cls(picture=jpeg_url(pixels, JPEG_QUALITY), **fields)
 
     @cached_property
     def reference(self) -> np.ndarray:
@@ -117,8 +115,7 @@ class Site(Part):
 
         fields = self.model_dump(mode="json", by_alias=True, exclude_none=True)
         lines = ",\n".join(f'  "{name}": {text(value)}' for name, value in fields.items())
-        with whole_file(path) as partial:
-            partial.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+        write_text(path, f"{{\n{lines}\n}}\n")
 
     def _marks(self, *fields: str) -> Iterator[tuple[str, Any]]:
         return ((f"{field}[{k}]", mark) for field in fields for k, mark in enumerate(getattr(self, field)))

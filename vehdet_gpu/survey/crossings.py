@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vehdet_gpu.sites.marks import Gate
-from vehdet_gpu.tracking.paths import places
+from vehdet_gpu.tracking.records import places
 
 DIRECTIONS = ("forward", "backward")
 CLEAR_M = 1.0  # a vehicle must get this far from a gate's line before it can cross back

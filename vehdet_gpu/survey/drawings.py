@@ -1,6 +1,5 @@
 """The geometry of the report's pictures. The template sets all the text, so that any script shows and none runs."""
 
-import base64
 import cmath
 import math
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from vehdet_gpu.io.pictures.files import jpeg_url
 from vehdet_gpu.sites.marks import Gate
 from vehdet_gpu.survey.crossings import DIRECTIONS
 from vehdet_gpu.survey.figures import KMH, Figures
@@ -51,11 +51,8 @@ def trajectory_map(reference: np.ndarray, paths: Sequence[np.ndarray]) -> Map:
         shades = (path[:, 2] * KMH / top_kmh * 63).clip(0, 63).astype(int).tolist()
         for start, end, shade in zip(ends, ends[1:], shades, strict=False):
             cv2.line(canvas, start, end, palette[shade], 2 if len(paths) < 200 else 1, cv2.LINE_AA, SUBPIXEL_BITS)
-    options = [cv2.IMWRITE_JPEG_QUALITY, 88, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    data = cv2.imencode(".jpg", cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR), options)[1].tobytes()
-    return Map(
-        "data:image/jpeg;base64," + base64.b64encode(data).decode(), complex(*low), complex(*high - low), top_kmh
-    )
+    url = jpeg_url(canvas, 88, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
+    return Map(url, complex(*low), complex(*high - low), top_kmh)
 
 
 class Arm(NamedTuple):

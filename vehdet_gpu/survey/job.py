@@ -1,25 +1,23 @@
 """The whole of `vehdet survey`, from the files of a flight to a folder of results."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.claims import claimed
-from vehdet_gpu.io.video import open_footage
-from vehdet_gpu.records import Detections
-from vehdet_gpu.runs import Options, Progress, no_progress
+from vehdet_gpu.io.footage import picture_at
+from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.sites.site import Site, load_site
 from vehdet_gpu.survey.figures import Figures
 from vehdet_gpu.survey.recording import Part, Recording
 from vehdet_gpu.survey.report import write_report
 from vehdet_gpu.survey.study import Study
 from vehdet_gpu.survey.tables import TABLES, write_tables
-from vehdet_gpu.tracking.glimpses import Glimpse
+from vehdet_gpu.tracking.glimpses import Sight
 from vehdet_gpu.tracking.job import mapping
 from vehdet_gpu.tracking.tables import track_writer
 from vehdet_gpu.tracking.tracker import Tracker
@@ -61,7 +59,7 @@ def survey(
 
 
 def write_survey(
-    frames: Iterable[tuple[Detections, Glimpse | None]],
+    frames: Iterable[Sight],
     parts: Sequence[Part],
     folder: Path,
     site: Site | None,
@@ -77,15 +75,10 @@ def write_survey(
             study.add(tracks, tracker.reference_gsd)
             for write in writers:
                 write(tracks)
-        reference = site.reference if site else _first_picture(parts[0])
+        reference = site.reference if site else picture_at(parts[0].path, fps=parts[0].fps)
     if not to_wgs84:
         (folder / MAP).unlink(missing_ok=True)  # an earlier survey's, which would pass for this one's
     figures = Figures(study, 60 * interval_min, start or parts[0].clock)
     write_tables(figures, folder)
     write_report(folder / REPORT, figures, parts, reference, tracker.reference_gsd)
     return figures
-
-
-def _first_picture(part: Part) -> np.ndarray:
-    with closing(open_footage(part.path, part.fps).colour_frames()) as frames:
-        return next(frames).pixels

@@ -8,13 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vehdet_gpu.detecting.run import Options, Run, Summary
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.telemetry import read_telemetry
-from vehdet_gpu.io.video import open_footage
+from vehdet_gpu.io.footage import open_footage
+from vehdet_gpu.io.footage.telemetry import read_telemetry
+from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.records import Detections
-from vehdet_gpu.runs import Options, Progress, Run, Summary, no_progress
-from vehdet_gpu.tracking.glimpses import Glimpse
-from vehdet_gpu.tracking.job import sights
+from vehdet_gpu.tracking.glimpses import Sight, sights
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
@@ -54,7 +54,7 @@ class Recording:
             for earlier, later in pairwise(self.parts):
                 _check_order(earlier, later)
 
-    def __iter__(self) -> Iterator[tuple[Detections, Glimpse | None]]:
+    def __iter__(self) -> Iterator[Sight]:
         """Frames and seconds count on from one file to the next."""
         total, done = sum(part.frame_count for part in self.parts), 0
         last: Detections | None = None
@@ -62,7 +62,7 @@ class Recording:
             part.start_s = part.end_s = self._start_s(self.parts[index - 1], part) if index else 0.0
             first = done
             for found, glimpse in self._read(part, last):
-                last = delayed(found, first, part.start_s)
+                last = found.delayed(first, part.start_s)
                 part.end_s, done = last.time_s + 1 / part.fps, last.frame + 1
                 self._progress(done, total)
                 yield last, glimpse
@@ -71,27 +71,21 @@ class Recording:
         by_clock = before.start_s + _between(before, part) if self._timed else 0
         return by_clock if by_clock > before.end_s + JOIN_S else before.end_s
 
-    def _read(self, part: Part, last: Detections | None) -> Iterator[tuple[Detections, Glimpse | None]]:
+    def _read(self, part: Part, last: Detections | None) -> Iterator[Sight]:
         """A flight's last file is often too short to tell its own scale. It then keeps that of the one before."""
         run = Run(part.path, self._options, detector=self._detector)
         self._detector = run.detector
         try:
             with run:
                 part.summary = run.summary
-                yield from sights(run)
+                yield from sights(run, run.footage.fps)
         except VehdetError:
             if last is None or run.summary.frames or self._options.gsd:
                 raise
             with Run(part.path, replace(self._options, gsd=last.gsd)) as run:
                 part.summary = run.summary
-                yield from sights(run)
+                yield from sights(run, run.footage.fps)
             run.summary.scales = {last.gsd_source: (last.gsd, last.gsd)}
-
-
-def delayed(found: Detections, frames: int, seconds: float) -> Detections:
-    """As they would be numbered with this much footage before their own."""
-    camera = found.camera and found.camera._replace(earlier_frame=found.camera.earlier_frame + frames)
-    return replace(found, frame=found.frame + frames, time_s=found.time_s + seconds, camera=camera)
 
 
 def _part(path: Path, fps: float | None) -> Part:

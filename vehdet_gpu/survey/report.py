@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.io.output import write_text
 from vehdet_gpu.survey import drawings, tables
 from vehdet_gpu.survey.figures import KMH, Figures, duration, spread
 from vehdet_gpu.survey.recording import Part
@@ -75,8 +75,7 @@ def write_report(path: Path, figures: Figures, parts: Sequence[Part], reference:
         counts=[dict(zip(header, row, strict=True)) for row in counts],
         zones=list(tables.zones(figures))[1:],
     )
-    with whole_file(path) as partial:
-        partial.write_text(html, encoding="utf-8", errors="replace")
+    write_text(path, html)
 
 
 def _number(value: float | None, decimals: int = 0) -> str:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vehdet_gpu.geometry.homography import carry
+from vehdet_gpu.geometry.points import inset
 from vehdet_gpu.settings import MAX_GAP_S
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.survey.crossings import Crossing, find_crossings, inward
-from vehdet_gpu.tracking.paths import Paths, places
-from vehdet_gpu.tracking.plane import carry, inset
-from vehdet_gpu.tracking.records import Tracks
+from vehdet_gpu.tracking.paths import Paths
+from vehdet_gpu.tracking.records import Tracks, places
 
 MAX_DRAWN, MAX_POINTS = 1500, 300  # paths, drawn by lot, and the points of each
 STANDING_MPS = 0.5

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from vehdet_gpu.io.spreadsheet import write_csv
+from vehdet_gpu.io.tables.spreadsheet import write_csv
 from vehdet_gpu.survey.figures import KMH, Figures, spread
 from vehdet_gpu.tracking.records import CLASSES
 

@@ -7,10 +7,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from vehdet_gpu.geometry.homography import carry, similarity
+from vehdet_gpu.geometry.points import inset
 from vehdet_gpu.tracking.glimpses import Glimpse
-from vehdet_gpu.tracking.plane import carry, inset, similarity
 
-MAX_GAP_S, MAX_HIDDEN_S = 3.5, 8.0  # that a moving vehicle may be hidden for: to have rows, and to keep its id
+MAX_BRIDGED_S, MAX_HIDDEN_S = 3.5, 8.0  # that a moving vehicle may be hidden for: to have rows, and to keep its id
 MAX_WAIT_S, MAX_UNSEEN_S = 300.0, 120.0  # that one may stand: in all, and where it cannot be seen to
 STOPPING_MPS = 5.0  # one that is lost below this speed may have stopped
 BRAKING_MPS2, PULLING_MPS2 = 2.5, 1.0
@@ -53,14 +54,14 @@ class Absentee:
         way = way.conjugate() / max(abs(way), 1e-6)
         speeds, best = (abs(old["velocity"]), abs(new["velocity"])), math.inf
         if gap_s <= MAX_HIDDEN_S and not self.has_stood:
-            distance, slack_s = gap_s * sum(speeds) / 2, min(gap_s, MAX_GAP_S)
+            distance, slack_s = gap_s * sum(speeds) / 2, min(gap_s, MAX_BRIDGED_S)
             miss = (new["first_at"] - old["last_at"]) * way - distance
             best = (
                 (max(abs(miss.real) - slack, 0) / (1 + 0.1 * distance + 0.4 * gap_s)) ** 2
                 + (miss.imag / (0.6 + 0.04 * distance)) ** 2
                 + (turn / (0.25 + 0.15 * slack_s)) ** 2
                 + ((speeds[0] - speeds[1]) / (2.5 + slack_s + 0.1 * speeds[0])) ** 2
-                + 1.5 * max(gap_s - MAX_GAP_S, 0)
+                + 1.5 * max(gap_s - MAX_BRIDGED_S, 0)
             )
         if self.may_stand:
             miss = (new["first_at"] - self.at) * way

@@ -4,13 +4,16 @@ A glimpse depends on its own frame alone, so stretches of a video can be worked 
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from vehdet_gpu.geometry import enlargement
-from vehdet_gpu.io.arrays import from_luma, to_grey
+from vehdet_gpu.geometry.homography import enlargement
+from vehdet_gpu.io.pictures.arrays import from_luma, to_grey
+from vehdet_gpu.records import Detections
+from vehdet_gpu.schedule import Shot
 
 PERIOD_S = 1.0
 MAX_SIDE = 1280
@@ -26,6 +29,9 @@ class Glimpse(NamedTuple):
     def to_frame(self) -> np.ndarray:
         """[3, 3] from its own pixels to the frame's."""
         return enlargement(self.factor)
+
+
+Sight = tuple[Detections, Glimpse | None]  # what a tracker takes of a frame
 
 
 def is_due(time_s: float, fps: float) -> bool:
@@ -48,6 +54,11 @@ def glimpse(frame: Any, fps: float) -> Glimpse | None:
     whole = grey[: height - height % factor, : width - width % factor]
     small = cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA)
     return Glimpse(small, factor, (width, height))
+
+
+def sights(found: Iterable[tuple[Shot, Detections]], fps: float) -> Iterator[Sight]:
+    """From what `Detector.detect` gives."""
+    return ((detections, glimpse(shot, fps)) for shot, detections in found)
 
 
 def _downloaded(frame: Any) -> np.ndarray:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.geometry.homography import carry, similarity, turn_at
+from vehdet_gpu.geometry.points import middle
 from vehdet_gpu.records import Detections
 from vehdet_gpu.sites.registration import register
 from vehdet_gpu.tracking.glimpses import Glimpse
 from vehdet_gpu.tracking.keys import Key
-from vehdet_gpu.tracking.plane import carry, centre, similarity, turn_at
 
 if TYPE_CHECKING:
     from vehdet_gpu.sites.site import Site
@@ -139,7 +140,7 @@ class Ground:
                 self._refusal, self._patience_s = str(error), min(self._patience_s, time_s + SITE_PATIENCE_S)
             return None
         if first:
-            self.reference_gsd = self._site.gsd or gsd / abs(turn_at(to_reference, centre(glimpse.size)))
+            self.reference_gsd = self._site.gsd or gsd / abs(turn_at(to_reference, middle(glimpse.size)))
             self._refusal, self._patience_s, self._keys = "", math.inf, []
         return similarity(self.reference_gsd, 0) @ to_reference
 
@@ -161,11 +162,11 @@ class Ground:
         first = next((key for key in self._keys if key.ground == self.number), None)
         if first and not first.overlap(glimpse, to_ground):
             # A slight tilt of the first picture, carried far, would run into its horizon. The camera looks down.
-            middle = centre(glimpse.size)
-            turn = turn_at(to_ground, middle)
+            below = middle(glimpse.size)
+            turn = turn_at(to_ground, below)
             turn *= gsd / abs(turn)
-            level = similarity(turn, carry(to_ground, middle) - turn * middle)
-            to_ground = (1 - LEVELLING) * to_ground / (to_ground[2] @ (middle.real, middle.imag, 1)) + LEVELLING * level
+            level = similarity(turn, carry(to_ground, below) - turn * below)
+            to_ground = (1 - LEVELLING) * to_ground / (to_ground[2] @ (below.real, below.imag, 1)) + LEVELLING * level
         self._keys.append(Key(glimpse, to_ground, self.number))
         if len(self._keys) > MAX_KEYS:
             del self._keys[1]

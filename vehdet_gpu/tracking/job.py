@@ -1,16 +1,15 @@
 """The whole of `vehdet track`, from a source to its output files."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vehdet_gpu.detecting.job import overlay
+from vehdet_gpu.detecting.run import Options, Run, Summary
+from vehdet_gpu.io.footage.video_writer import VIDEO_SUFFIXES
 from vehdet_gpu.io.output import check_output
-from vehdet_gpu.io.video_writer import VIDEO_SUFFIXES, VideoWriter
-from vehdet_gpu.records import Detections
-from vehdet_gpu.runs import Options, Progress, Run, Summary, no_progress
-from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+from vehdet_gpu.progress import Progress, no_progress
+from vehdet_gpu.tracking.glimpses import sights
 from vehdet_gpu.tracking.overlay import TrackPainter
 from vehdet_gpu.tracking.records import Tracks
 from vehdet_gpu.tracking.tables import ToWgs84, check_tracks_output, track_writer
@@ -49,7 +48,7 @@ def track(
     progress: Progress = no_progress,
     **options: Any,
 ) -> Outcome:
-    """Write the tracks of a source to `output`, and draw them in `video`. The rest is as for `jobs.detect`."""
+    """Write the tracks of a source to `output`, and draw them in `video`. The rest is as for `detect`."""
     from vehdet_gpu.sites.site import load_site
 
     chosen, place = Options(**options), load_site(site) if site else None
@@ -57,22 +56,17 @@ def track(
     check_tracks_output(output, inputs, bool(place and place.georeferenced))
     if video:
         check_output(video, VIDEO_SUFFIXES, inputs)
-    tracker, tally, painter = Tracker(place), Tally(), TrackPainter()
-    with Run(source, chosen, progress) as run, ExitStack() as stack:
-        overlay = stack.enter_context(VideoWriter(video, run.footage.fps)) if video else None
-        write = stack.enter_context(track_writer(output, mapping(place)))
-        pictures = stack.enter_context(closing(run.footage.colour_frames()))
-        for tracks in tracker.run(sights(run)):
+    tally = Tally()
+    with (
+        Run(source, chosen, progress) as run,
+        overlay(run.footage, video, TrackPainter().draw) as draw,
+        track_writer(output, mapping(place)) as write,
+    ):
+        for tracks in Tracker(place).run(sights(run, run.footage.fps)):
             write(tracks)
+            draw(tracks)
             tally.add(tracks)
-            if overlay:
-                overlay.write(painter.draw(next(pictures).pixels, tracks), tracks.time_s)
     return Outcome(run.summary, tally)
-
-
-def sights(run: Run) -> Iterator[tuple[Detections, Glimpse | None]]:
-    """What a tracker takes."""
-    return ((detections, glimpse(shot, run.footage.fps)) for shot, detections in run)
 
 
 def mapping(site: "Site | None") -> ToWgs84 | None:
@@ -80,15 +74,3 @@ def mapping(site: "Site | None") -> ToWgs84 | None:
     if site and site.georeferenced and (gsd := site.gsd):
         return lambda metres: site.to_wgs84(metres / gsd)
     return None
-
-
-def write_tracks(
-    frames: Iterable[tuple[Detections, Glimpse | None]], output: Path, site: "Site | None" = None
-) -> Tally:
-    """Track detections that were made elsewhere, with their glimpses."""
-    tally = Tally()
-    with track_writer(output, mapping(site)) as write:
-        for tracks in Tracker(site).run(frames):
-            write(tracks)
-            tally.add(tracks)
-    return tally

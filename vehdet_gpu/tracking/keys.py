@@ -5,8 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from vehdet_gpu.geometry.homography import carry
+from vehdet_gpu.geometry.points import inset
 from vehdet_gpu.tracking.glimpses import Glimpse
-from vehdet_gpu.tracking.plane import carry, inset
 
 CELLS = 14  # along each side; each gives its best corner
 WINDOW, LEVELS = 15, 2

@@ -5,10 +5,10 @@ from collections import deque
 import cv2
 import numpy as np
 
-from vehdet_gpu.geometry import box_corners
-from vehdet_gpu.io.overlay import OUTLINE, POINTER, SUBPIXEL_BITS, boxed, line_weight
-from vehdet_gpu.tracking.plane import carry
-from vehdet_gpu.tracking.records import Tracks
+from vehdet_gpu.geometry.boxes import box_bounds
+from vehdet_gpu.geometry.homography import project
+from vehdet_gpu.io.pictures.overlay import OUTLINE, POINTER, SUBPIXEL_BITS, boxed, fixed_point, line_weight
+from vehdet_gpu.tracking.records import Tracks, places
 
 FILLED_IN, LETTERS = (150, 190, 255), (255, 255, 255)
 TRAIL_S, TRAIL_STEP_S = 2.5, 0.1
@@ -38,8 +38,7 @@ class TrackPainter:
 
     def _trails(self, tracks: Tracks) -> list[np.ndarray]:
         rows = np.concatenate([*(past.rows for past in self._past), tracks.rows])
-        pixels = carry(np.linalg.inv(tracks.to_ground), rows["ground_x_m"] + 1j * rows["ground_y_m"])
-        points = np.round(np.column_stack([pixels.real, pixels.imag]) * 2**SUBPIXEL_BITS).astype(np.int32)
+        points = fixed_point(project(np.linalg.inv(tracks.to_ground), places(rows)))
         return [points[rows["id"] == vehicle] for vehicle in tracks["id"]]
 
 
@@ -47,7 +46,7 @@ def _label(canvas: np.ndarray, tracks: Tracks, weight: int) -> None:
     """Small vehicles get the bare figures, or their labels would bury each other."""
     length = float(np.median(tracks["length"]))
     scale, unit = np.clip(length / 130, 0.28, 0.45 * weight), " km/h" if length > 30 else ""
-    for row, top in zip(tracks.rows, box_corners(tracks.boxes)[:, :, 1].min(axis=1), strict=True):
+    for row, top in zip(tracks.rows, box_bounds(tracks.boxes)[:, 1], strict=True):
         text = f"{row['id']}: {row['speed_mps'] * 3.6:.0f}{unit}"
         (wide, tall), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, weight)
         x, y = max(round(row["x"] - wide / 2), 1), max(round(top) - 3 * weight - 1, tall + 1)

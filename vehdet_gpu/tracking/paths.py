@@ -32,8 +32,3 @@ class Paths:
         kept = first | last | (np.diff(rows["time_s"][order] // STEP_S, prepend=0) != 0)
         for piece in np.split(order[kept], np.flatnonzero(first[kept]))[1:]:
             self._pieces[int(rows["id"][piece[0]])].append(rows[piece])
-
-
-def places(rows: np.ndarray) -> np.ndarray:
-    """[N, 2] metres on the ground."""
-    return np.column_stack([rows["ground_x_m"], rows["ground_y_m"]])

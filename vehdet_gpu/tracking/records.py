@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vehdet_gpu.geometry.boxes import BOX_COLUMNS
+
 CLASSES = ("car", "van", "lorry", "bus")
 CLASS_BOUNDS_M = (5.2, 6.8, 10.0, 14.0)  # beyond the last, it is an articulated lorry
 STATES = ("seen", "bridged", "held")
@@ -15,14 +17,13 @@ ROW = np.dtype(
         ("frame", "i8"),
         ("time_s", "f8"),
         ("id", "i8"),
-        *[(name, "f8") for name in ("x", "y", "length", "width", "heading_deg", "score")],
+        *[(name, "f8") for name in (*BOX_COLUMNS, "score")],
         *[(name, "f8") for name in ("ground_x_m", "ground_y_m", "speed_mps", "length_m")],
         ("class", "U5"),
         ("state", "U7"),
         ("ground", "i8"),
     ]
 )
-BOX = ["x", "y", "length", "width", "heading_deg"]
 
 
 def classify(length_m: np.ndarray) -> np.ndarray:
@@ -51,7 +52,12 @@ class Tracks:
     @property
     def boxes(self) -> np.ndarray:
         """[N, 5] x, y, length, width, heading_deg."""
-        return np.column_stack([self.rows[name] for name in BOX])
+        return np.column_stack([self.rows[name] for name in BOX_COLUMNS])
+
+
+def places(rows: np.ndarray) -> np.ndarray:
+    """[N, 2] metres on the ground."""
+    return np.column_stack([rows["ground_x_m"], rows["ground_y_m"]])
 
 
 def gather(frames: Iterable[Tracks]) -> np.ndarray:

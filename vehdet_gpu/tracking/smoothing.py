@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vehdet_gpu.tracking.plane import carry, inset
+from vehdet_gpu.geometry.homography import carry
+from vehdet_gpu.geometry.points import inset
 from vehdet_gpu.tracking.records import BRIDGED, HELD, ROW, SEEN, STATES, classify
 
 PLACE_S, SPEED_S = 0.12, 0.4  # standard deviations of the windows that lines are fitted in

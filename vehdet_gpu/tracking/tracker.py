@@ -6,21 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vehdet_gpu.geometry.homography import carry, turn_at
+from vehdet_gpu.geometry.points import inset, middle
 from vehdet_gpu.records import Detections
-from vehdet_gpu.tracking.absent import MAX_GAP_S
-from vehdet_gpu.tracking.glimpses import Glimpse, glimpse
+from vehdet_gpu.tracking.absent import MAX_BRIDGED_S
+from vehdet_gpu.tracking.glimpses import Glimpse, Sight, sights
 from vehdet_gpu.tracking.ground import Ground, View
 from vehdet_gpu.tracking.identities import Identities
 from vehdet_gpu.tracking.motion import Boxes
-from vehdet_gpu.tracking.plane import carry, centre, inset, turn_at
-from vehdet_gpu.tracking.records import Tracks
+from vehdet_gpu.tracking.records import Tracks, places
 from vehdet_gpu.tracking.smoothing import Moment, rows_for
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
     from vehdet_gpu.sites.site import Site
 
-DELAY_S = MAX_GAP_S + 0.5  # rows wait this long, to learn whether a lost vehicle comes back
+DELAY_S = MAX_BRIDGED_S + 0.5  # rows wait this long, to learn whether a lost vehicle comes back
 BLOCK_S = 2.0  # and are then given this many seconds at a time
 EDGE_WEIGHT = 0.02  # of the size of a box that the picture's edge may have cut
 
@@ -45,10 +46,9 @@ class Tracker:
 
     def follow(self, detector: "Detector", frames: Iterable[Any], fps: float) -> Iterator[Tracks]:
         """Detect and track. `frames` are as for `Detector.run`; if they carry timestamps, `fps` is their usual rate."""
-        found = detector.detect(detector.shots(frames, fps))
-        return self.run((detections, glimpse(shot, fps)) for shot, detections in found)
+        return self.run(sights(detector.detect(detector.shots(frames, fps)), fps))
 
-    def run(self, frames: Iterable[tuple[Detections, Glimpse | None]]) -> Iterator[Tracks]:
+    def run(self, frames: Iterable[Sight]) -> Iterator[Tracks]:
         """One `Tracks` for each frame, in order, a few seconds of footage behind the input."""
         for frame in frames:
             yield from self.update(*frame)
@@ -66,7 +66,7 @@ class Tracker:
         sightings = self._identities.see(_on_ground(detections, view, size), time_s)
         if glimpse and view.sure:
             sightings = np.concatenate([sightings, self._identities.look(glimpse, view.to_ground, time_s)])
-        stretch = 1 if ground.measured else detections.gsd / abs(turn_at(view.to_ground, centre(ground.size or (0, 0))))
+        stretch = 1 if ground.measured else detections.gsd / abs(turn_at(view.to_ground, middle(ground.size or (0, 0))))
         usable = view.sure and detections.status != "unregistered"
         moments = self._moments
         moments.append(
@@ -90,9 +90,9 @@ class Tracker:
             moments[-1] = moments[-1]._replace(sightings=np.concatenate([moments[-1].sightings, identities.standing()]))
             identities.forget()
         given = moments[self._given : stop]
-        rows = [self._kept(each) for each in rows_for(moments, slice(self._given, stop), identities.ids, MAX_GAP_S)]
+        rows = [self._kept(each) for each in rows_for(moments, slice(self._given, stop), identities.ids, MAX_BRIDGED_S)]
 
-        old = sum(moment.time_s < given[-1].time_s - MAX_GAP_S for moment in moments)
+        old = sum(moment.time_s < given[-1].time_s - MAX_BRIDGED_S for moment in moments)
         self._moments, self._given = ([], 0) if last else (moments[old:], stop - old)
         serials = np.unique(np.concatenate([[], *(moment.sightings["serial"] for moment in self._moments)]))
         recent = {serial: identities.ids[serial] for serial in serials.astype(int).tolist() if serial in identities.ids}
@@ -108,8 +108,7 @@ class Tracker:
     def _kept(self, rows: np.ndarray) -> np.ndarray:
         if not (self._site and self._site.leave_out and len(rows)) or rows["ground"][0]:
             return rows
-        pixels = np.column_stack([rows["ground_x_m"], rows["ground_y_m"]]) / self.reference_gsd
-        return rows[~self._site.left_out(pixels)]
+        return rows[~self._site.left_out(places(rows) / self.reference_gsd)]
 
 
 def _on_ground(detections: Detections, view: View, size: tuple[float, float]) -> Boxes:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vehdet_gpu.io.labels import Still
+from vehdet_gpu.geometry.points import middle
+from vehdet_gpu.io.pictures.labels import Still
 from vehdet_gpu.rendering.camera import film
 from vehdet_gpu.rendering.compose import Stage, open_sky, photograph, share_seen
-from vehdet_gpu.rendering.pose import Pose, any_direction, direction, middle
+from vehdet_gpu.rendering.pose import Pose, any_direction, direction
 from vehdet_gpu.training.staging.ground import lay_ground
 from vehdet_gpu.training.staging.scenery import Scenery, any_sun
 from vehdet_gpu.training.staging.stock import Album

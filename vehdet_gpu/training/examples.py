@@ -28,7 +28,7 @@ from cpu_reference.layout import (
 from vehdet_gpu.appearance.model import WINDOW_CELLS
 from vehdet_gpu.backends import loops, select
 from vehdet_gpu.chain import find_motion
-from vehdet_gpu.io.labels import Still
+from vehdet_gpu.io.pictures.labels import Still
 from vehdet_gpu.schedule import Scheduler, Shot
 from vehdet_gpu.settings import PRESETS, Window, limits_for
 from vehdet_gpu.training.clips import Clip

@@ -13,7 +13,7 @@ from cpu_reference.layout import Cascade, Refiner
 from vehdet_gpu.appearance.model import NO_REFINER, Model
 from vehdet_gpu.backends.host import usable_cores
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.labels import Still
+from vehdet_gpu.io.pictures.labels import Still
 from vehdet_gpu.training import mining
 from vehdet_gpu.training.boosting import Sample, Tree, adaboost, error, gradient_boost, prune, to_cascade
 from vehdet_gpu.training.clips import ClipMaker

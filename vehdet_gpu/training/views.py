@@ -6,11 +6,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vehdet_gpu.io.labels import Still
+from vehdet_gpu.geometry.points import middle
+from vehdet_gpu.io.pictures.labels import Still
 from vehdet_gpu.rendering.camera import film
 from vehdet_gpu.rendering.canvas import Canvas
 from vehdet_gpu.rendering.compose import Stage, box_samples, open_sky, photograph, share_seen
-from vehdet_gpu.rendering.pose import Pose, any_direction, direction, middle
+from vehdet_gpu.rendering.pose import Pose, any_direction, direction
 from vehdet_gpu.training.staging.clutter import Clutter
 from vehdet_gpu.training.staging.ground import lay_ground
 from vehdet_gpu.training.staging.parking import CarPark

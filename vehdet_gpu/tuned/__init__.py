@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from vehdet_gpu.appearance.model import Model
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.documents import Part, load_document
-from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.io.output import write_text
 from vehdet_gpu.settings import Settings
 from vehdet_gpu.tuned.boundary import Boundary
 from vehdet_gpu.tuned.parameters import MAX_THRESHOLD, THRESHOLD, TRIED, Values
@@ -52,8 +52,7 @@ class Tuned(Part):
             raise VehdetError("these settings were tuned for another model: use that one, or run 'vehdet tune' again")
 
     def save(self, path: Path) -> None:
-        with whole_file(path) as partial:
-            partial.write_text(self.model_dump_json(indent=2, exclude_none=True) + "\n", encoding="utf-8")
+        write_text(path, self.model_dump_json(indent=2, exclude_none=True) + "\n")
 
     @model_validator(mode="after")
     def _within_range(self) -> Self:

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from vehdet_gpu.counting.settings import USUAL_LENGTH_M, USUAL_WIDTH_M
+from vehdet_gpu.detecting.run import Options, Run
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.evaluation import WARM_UP_S, evaluate
-from vehdet_gpu.io.tables import Results
-from vehdet_gpu.io.truth import Truth, read_truth
-from vehdet_gpu.runs import Options, Run
+from vehdet_gpu.evaluation.detections import WARM_UP_S, evaluate
+from vehdet_gpu.evaluation.results import Results
+from vehdet_gpu.evaluation.truth import Truth, read_truth
 from vehdet_gpu.tuned import fingerprint, with_values
 from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import HELD_OUT, Outcome, Tally

@@ -4,28 +4,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from vehdet_gpu.io.output import whole_file
+from vehdet_gpu.io.plots import GREY, ORANGE, TEAL, plotting
 from vehdet_gpu.tuned.boundary import bundled_boundary
 from vehdet_gpu.tuned.parameters import THRESHOLD
 from vehdet_gpu.tuning.search import Sweep, Tuning
 
-TEAL, ORANGE, GREY = "#0b7a75", "#d9622b", "#707880"
 RISK = "expected cost for each vehicle"
 COLUMNS = 4
 SIZE_PANELS = {"vehicles found": "BuGn", "detections that are false": "Oranges"}
 
 
 def draw_figures(tuning: Tuning, path: Path) -> None:
-    """One sheet, in the format that the name ends in."""
-    figure = Figure(figsize=(14, 11), dpi=110, layout="constrained")
-    for part, draw in zip(
-        figure.subfigures(2, 2, squeeze=False).flat, (_parameters, _threshold, _region, _size), strict=True
-    ):
-        part.suptitle(draw(part, tuning), fontweight="bold")
-    with whole_file(path) as partial:
-        figure.savefig(partial, format=path.suffix[1:].lower())
+    with plotting(path, (14, 11), dpi=110) as figure:
+        parts = figure.subfigures(2, 2, squeeze=False).flat
+        for part, draw in zip(parts, (_parameters, _threshold, _region, _size), strict=True):
+            part.suptitle(draw(part, tuning), fontweight="bold")
 
 
 def _curve(axes: Any, sweep: Sweep, tuning: Tuning, style: str) -> None:

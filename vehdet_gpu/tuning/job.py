@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.output import check_output
 from vehdet_gpu.io.plots import PLOT_SUFFIXES
-from vehdet_gpu.runs import Options, Progress, no_progress
+from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.tuned import Tuned, load_tuned
 from vehdet_gpu.tuned.boundary import Costs
 from vehdet_gpu.tuning.clip import ClipTrial

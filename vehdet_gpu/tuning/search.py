@@ -1,6 +1,5 @@
 """Ranking the parameters by their effect on the risk, and choosing their values."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
@@ -9,6 +8,7 @@ import numpy as np
 from vehdet_gpu.counting.settings import USUAL_LENGTH_M, USUAL_WIDTH_M
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.formations.samples import Samples, gather
+from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.tuned.boundary import Boundary, Costs, fit_boundary
 from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import Outcome, Trial
@@ -53,7 +53,7 @@ class Tuning:
 class _Runs:
     """Runs each set of values once."""
 
-    def __init__(self, trial: Trial, costs: Costs, progress: Callable[[int, int], object]) -> None:
+    def __init__(self, trial: Trial, costs: Costs, progress: Progress) -> None:
         self._trial, self._costs, self._progress = trial, costs, progress
         self._done: dict[frozenset, Outcome] = {}
         self._expected = sum(map(len, TRIED[trial.detector].values())) + len(SIZES) ** 2
@@ -71,7 +71,7 @@ class _Runs:
         return self.outcome(values).tuning.risk(self.thresholds, self._costs)
 
 
-def tune(trial: Trial, costs: Costs, progress: Callable[[int, int], object] = lambda done, total: None) -> Tuning:
+def tune(trial: Trial, costs: Costs, progress: Progress = no_progress) -> Tuning:
     runs, defaults = _Runs(trial, costs, progress), trial.defaults
     start = runs.outcome(defaults)
     if start.tuning.vehicles < MIN_VEHICLES:

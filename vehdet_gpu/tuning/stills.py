@@ -9,7 +9,7 @@ from vehdet_gpu.counting.counter import Counter
 from vehdet_gpu.counting.settings import CountSettings
 from vehdet_gpu.counting.vehicles import Vehicles
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.labels import Still, read_stills
+from vehdet_gpu.io.pictures.labels import Still, read_stills
 from vehdet_gpu.tuned import fingerprint, with_values
 from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import HELD_OUT, Outcome, Tally

@@ -12,7 +12,7 @@ from vehdet_gpu.backends.base import Chain, Patient
 from vehdet_gpu.backends.cuda.frames import device_frame
 from vehdet_gpu.backends.cuda.pipeline import LANES, Card, Format, Lane, Past, Pipeline, Sizes
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.arrays import on_gpu, to_grey
+from vehdet_gpu.io.pictures.arrays import on_gpu, to_grey
 from vehdet_gpu.schedule import Step
 
 MAX_BATCH, BATCH_PIXELS = 64, 64 << 20

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.arrays import Surface, check_shape
+from vehdet_gpu.io.pictures.arrays import Surface, check_shape
 
 
 class DeviceFrame(NamedTuple):

@@ -8,7 +8,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from vehdet_gpu.io.labels import Still
+from vehdet_gpu.io.pictures.labels import Still
 from vehdet_gpu.rendering import bodies, props
 from vehdet_gpu.rendering.bodies import Body
 from vehdet_gpu.rendering.canvas import Canvas, Sprite, shrink

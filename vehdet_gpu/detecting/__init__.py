@@ -1,0 +1,1 @@
+"""The detector run over a file: `vehdet detect`, and the pass that the other commands on video build on."""

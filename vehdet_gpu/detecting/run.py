@@ -1,0 +1,143 @@
+"""One pass of the detector over one source: what `detect`, `track`, `survey` and `batch` have in common."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.footage import Footage, open_footage
+from vehdet_gpu.io.footage.telemetry import read_telemetry
+from vehdet_gpu.progress import Progress, no_progress
+from vehdet_gpu.records import Detections, Frame, Rereadable
+
+if TYPE_CHECKING:
+    from vehdet_gpu.detector import Detector
+    from vehdet_gpu.schedule import Shot
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to read footage and what to detect with. `Detector` and `open_footage` say what each means."""
+
+    gsd: float | None = None
+    fps: float | None = None
+    backend: str = "auto"
+    preset: str = "default"
+    model: Path | None = None
+    settings: Path | None = None
+    device: int = 0
+    nvdec: bool = False
+    threads: int | None = None
+    batch_size: int | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        """The inputs among them, which no output may replace."""
+        return [Path(path) for path in (self.model, self.settings) if path]
+
+    def detector(self) -> "Detector":
+        from vehdet_gpu.detector import Detector  # slow to import, so bad input is refused first
+
+        detector = Detector(
+            self.gsd, self.backend, self.preset, self.model, self.batch_size, self.threads, self.device, self.settings
+        )
+        if self.nvdec and detector.backend.name != "cuda":
+            raise VehdetError("--nvdec needs the cuda backend: see 'vehdet doctor'")
+        return detector
+
+
+@dataclass
+class Summary:
+    """What a run did."""
+
+    backend: str
+    frames: int = 0
+    detections: int = 0
+    seconds: float = 0.0
+    scales: dict[str, tuple[float, float]] = field(default_factory=dict)  # least and greatest GSD from each source
+    unregistered: list[tuple[int, int]] = field(default_factory=list)  # first and last frame of each stretch
+    unused_telemetry: Path | None = None  # a flight record that was there but gave no scale
+    damage: str | None = None  # why not all of the footage could be read; the outputs hold the rest
+    dropped: int = 0  # frames of a live stream that there was no time for
+    gaps: int = 0  # in a live stream
+    segments: int = 1  # that a batch searched apart
+
+    def add(self, detections: Detections) -> None:
+        self.frames += 1
+        self.detections += len(detections)
+        low, high = self.scales.get(detections.gsd_source, (detections.gsd, detections.gsd))
+        self.scales[detections.gsd_source] = min(low, detections.gsd), max(high, detections.gsd)
+        if detections.status == "unregistered":
+            continues = self.unregistered and self.unregistered[-1][1] == detections.frame - 1
+            self.unregistered.append((self.unregistered.pop()[0] if continues else detections.frame, detections.frame))
+
+
+class Run:
+    """A context manager. Making one refuses a bad source; `summary` is complete when the block ends.
+
+    Damaged footage is not an exception here: the frames that can be read are given, and `summary.damage` says why
+    there are no more. Pass a `detector` made from the same options to share it between sources.
+    """
+
+    def __init__(
+        self, source: Path, options: Options, progress: Progress = no_progress, detector: "Detector | None" = None
+    ) -> None:
+        self.footage = footage = open_footage(source, options.fps)
+        self._record, self._telemetry = (None, None) if options.gsd else _flight_record(source, footage, options.fps)
+        self.detector = detector or options.detector()
+        self.summary = Summary(self.detector.backend.name)
+        self.nvdec_device = options.device if options.nvdec else None
+        self._frames = _Readable(footage, self.summary, self.nvdec_device)
+        self._progress, self._started = progress, time.perf_counter()
+
+    def __enter__(self) -> Self:
+        self._progress(0, self.footage.frame_count)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._frames.close()
+        self.summary.seconds = time.perf_counter() - self._started
+        self.summary.unused_telemetry = None if "telemetry" in self.summary.scales else self._record
+
+    def shots(self) -> Iterator["Shot"]:
+        """The frames with their scale, not yet searched."""
+        return self.detector.shots(self._frames, self.footage.fps, self._telemetry)
+
+    def __iter__(self) -> Iterator[tuple["Shot", Detections]]:
+        """Each frame's grey picture (`shot.pixels`, on the GPU with `nvdec`) and its detections."""
+        for shot, detections in self.detector.detect(self.shots()):
+            yield shot, detections
+            self.summary.add(detections)
+            self._progress(self.summary.frames, self.footage.frame_count)
+
+
+def _flight_record(
+    source: Path, footage: Footage, fps: float | None
+) -> tuple[Path | None, Callable[[float], float | None] | None]:
+    """The telemetry file beside a video, and the GSD that it gives for a time in the footage."""
+    telemetry = None if source.is_dir() else read_telemetry(source)
+    if telemetry is None:
+        return None, None
+    pace = fps / open_footage(source).fps if fps else 1  # its times are those of the file, whatever rate was given
+    return telemetry.path, lambda time_s: telemetry.gsd(time_s * pace, footage.width, footage.height)
+
+
+class _Readable(Rereadable):
+    """Footage that ends quietly on damage, so that the detector finishes the frames that it holds."""
+
+    def __init__(self, footage: Footage, summary: Summary, nvdec_device: int | None) -> None:
+        self._footage, self._summary, self._nvdec_device = footage, summary, nvdec_device
+        self._reading = ExitStack()
+
+    def __iter__(self) -> Iterator[Frame]:
+        self.close()
+        try:
+            yield from self._reading.enter_context(closing(self._footage.frames(self._nvdec_device)))
+        except VehdetError as error:
+            self._summary.damage = str(error)
+
+    def close(self) -> None:
+        self._reading.close()

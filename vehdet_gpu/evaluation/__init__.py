@@ -1,0 +1,1 @@
+"""Detections and tracks, judged against labelled vehicles."""

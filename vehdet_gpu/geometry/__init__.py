@@ -1,0 +1,1 @@
+"""Boxes, and maps from one plane to another."""

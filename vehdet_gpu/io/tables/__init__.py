@@ -1,0 +1,1 @@
+"""Tables, written as they come and read as spreadsheets save them."""
