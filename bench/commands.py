@@ -122,6 +122,7 @@ def _doctor() -> None:
     backends.probe.cache_clear()
     for name in backends.NAMES:
         backends.probe(name)
+        backends.probe(name, stills=True)
 
 
 SIZED: dict[str, Callable[[Inputs, Path], Job]] = {

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .formulas import adjugate, basis, compose, draw, project
-from .layout import CAMERA, DRAWS, INLIER_PX, MIN_INLIERS, ONE, REFITS
+from .layout import CAMERA, DRAWS, IDENTITY, INLIER_PX, MIN_INLIERS, ONE, REFITS
 
 
 def point_pairs(matches: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -47,10 +47,14 @@ def believable(h: Any, inliers: int, anchors: int, limits: Any) -> bool:
     return inliers >= MIN_INLIERS and inliers * 8 >= anchors and tilt < 0.1 and 0.6 < zoom < 1.6
 
 
+def at_rest(seconds: float = 0.0) -> Any:
+    """The identity as a CAMERA, not `ok`."""
+    return np.array([(IDENTITY, seconds, 0, 0)], CAMERA)[0]
+
+
 def fit_camera(matches: np.ndarray, limits: Any) -> Any:
-    """[N] MATCH to a CAMERA: the identity, not `ok`, if the frames do not register."""
-    camera = np.zeros(1, CAMERA)[0]
-    camera["h"][::4], camera["seconds"] = 1, limits["seconds"]
+    """[N] MATCH to a CAMERA, which is `at_rest` if the frames do not register."""
+    camera = at_rest(limits["seconds"])
     x, y, u, v = point_pairs(matches)
     if len(x) < MIN_INLIERS or limits["seconds"] == 0:
         return camera

@@ -26,13 +26,12 @@ def local_means(vectors: np.ndarray, limits: Any) -> np.ndarray:
 def cluster(vectors: np.ndarray, limits: Any) -> np.ndarray:
     """A CLUSTER for each local mean that no heavier cluster covers, with the span of like motion in its lane."""
     means = local_means(vectors, limits)
+    cover = limits["along"] * COVER_ALONG, limits["across"] * COVER_ACROSS
     covered, leads = means["weight"] == 0, np.zeros(len(means), bool)
     for k in np.argsort(-means["weight"], kind="stable"):
         if not covered[k]:
             leads[k] = True
-            covered |= in_lane(means[k], means, limits["along"] * COVER_ALONG, limits["across"] * COVER_ACROSS, limits)[
-                0
-            ]
+            covered |= in_lane(means[k], means, *cover, limits)[0]
 
     out = np.empty(leads.sum(), CLUSTER)
     out[MOTION] = means[leads][MOTION]

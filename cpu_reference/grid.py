@@ -1,11 +1,20 @@
 """Where to search a still, in which no motion points to the vehicles."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from .camera import at_rest
 from .formulas import grid_place, grid_reach
-from .layout import CAMERA, CLUSTER, IDENTITY, ONE, VECTOR
+from .layout import CLUSTER, ONE, VECTOR
+
+
+@cache
+def headings(orientations: int) -> np.ndarray:
+    """[orientations, 2] int32 directions, spread over half a turn."""
+    angles = np.arange(orientations) * np.pi / orientations
+    return np.rint(np.column_stack([np.cos(angles), np.sin(angles)]) * 4 * ONE).astype(np.int32)
 
 
 def lay_grid(headings: np.ndarray, limits: Any) -> tuple[np.ndarray, Any, np.ndarray]:
@@ -20,4 +29,4 @@ def lay_grid(headings: np.ndarray, limits: Any) -> tuple[np.ndarray, Any, np.nda
     clusters["vx"], clusters["vy"] = headings[k].T
     clusters["x"], clusters["y"], seen = grid_place(clusters["vx"], clusters["vy"], row, column, limits)
     clusters["span"] = (row & 1) * ONE
-    return clusters[seen], np.array([(IDENTITY, 0, 0, 0)], CAMERA)[0], np.empty(0, VECTOR)
+    return clusters[seen], at_rest(), np.empty(0, VECTOR)

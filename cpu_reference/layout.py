@@ -44,6 +44,7 @@ PATCH_W, PATCH_H = 32, 56
 COLUMNS, ROWS = (PATCH_W - WINDOW_W) // STEP_X + 1, (PATCH_H - WINDOW_H) // STEP_Y + 1
 CELL = 2  # channels are pooled over squares of this side; features are sums of whole cells
 CELLS_W, CELLS_H = PATCH_W // CELL, PATCH_H // CELL
+WINDOW_CELLS = WINDOW_H // CELL, WINDOW_W // CELL
 VIEWS = 4  # of a patch: now, the earlier ground, the earlier vehicle, the earliest ground
 ORIENTATIONS = 7
 CHANNELS = 16  # the orientations, then the channels that only a model with motion evidence reads

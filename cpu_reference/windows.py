@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .formulas import final_score, window_box
 from .layout import (
@@ -18,8 +19,7 @@ from .layout import (
     ROWS,
     STEP_X,
     STEP_Y,
-    WINDOW_H,
-    WINDOW_W,
+    WINDOW_CELLS,
     Cascade,
     Refiner,
 )
@@ -60,6 +60,12 @@ def score_windows(cells: np.ndarray, cascade: Cascade) -> np.ndarray:
     return out
 
 
+def window_cells(cells: np.ndarray, patch: Any, row: Any, column: Any) -> np.ndarray:
+    """[N, C, *WINDOW_CELLS] what each of N windows covers."""
+    every = sliding_window_view(cells, WINDOW_CELLS, (2, 3))
+    return every[patch, :, row * (STEP_Y // CELL), column * (STEP_X // CELL)]
+
+
 def refine(inputs: np.ndarray, refiner: Refiner) -> np.ndarray:
     """[N, inputs] cells to [N, HIDDEN] outputs, of which the first correct the box and its score."""
     if not len(refiner.first):
@@ -74,11 +80,10 @@ def refine(inputs: np.ndarray, refiner: Refiner) -> np.ndarray:
 def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refiner: Refiner, limits: Any) -> np.ndarray:
     """The first suppression: a BOX for each window that is good enough and beats its eight neighbours."""
     rank = scores * np.int64(ROWS * COLUMNS) - np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS)
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(rank, ((0, 0), (1, 1), (1, 1)), "edge"), (3, 3), (1, 2))
+    around = sliding_window_view(np.pad(rank, ((0, 0), (1, 1), (1, 1)), "edge"), (3, 3), (1, 2))
     k, row, column = np.nonzero((rank == around.max((3, 4))) & (scores >= limits["candidate"]))
 
-    windows = np.lib.stride_tricks.sliding_window_view(cells, (WINDOW_H // CELL, WINDOW_W // CELL), (2, 3))
-    inputs = windows[k, :, row * (STEP_Y // CELL), column * (STEP_X // CELL)]
+    inputs = window_cells(cells, k, row, column)
     fix = refine(inputs.reshape(len(k), np.prod(inputs.shape[1:])), refiner)
 
     boxes, found = np.empty(len(k), BOX), patches[k]

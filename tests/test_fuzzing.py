@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from tests.footage import save, traffic
-from vehdet_gpu.appearance.model import BUNDLED, bundled_model, load_model
+from vehdet_gpu.appearance import BUNDLED
+from vehdet_gpu.appearance.model import bundled_model, load_model
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.evaluation.results import read_results
 from vehdet_gpu.evaluation.truth import read_truth

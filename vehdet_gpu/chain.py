@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+from cpu_reference.grid import headings
 from cpu_reference.layout import HOPS
 from vehdet_gpu.appearance.model import Model
 
@@ -50,3 +51,15 @@ def find_vehicles(stages: Any, work: Work, model: Model) -> tuple[Any, Any]:
 
     boxes = work.recall("boxes", stages.suppress(peaks, vectors, work.limits), HOPS)
     return stages.confirm(boxes, cameras, work.limits), cameras[0]
+
+
+def find_standing(stages: Any, work: Work, model: Model, orientations: int) -> tuple[Any]:
+    """The vehicles of a still as BOX records. A grid of all places and orientations stands in for motion."""
+    now, limits = stages.pyramid(work.frames, work.factor), work.limits
+    clusters, camera, no_motion = stages.lay_grid(headings(orientations), limits)
+    patches = stages.place_patches(clusters, camera, camera, limits)
+
+    cells = stages.channels(now, now, now, camera, patches, model.channels)
+    scores = stages.score_windows(cells, model.cascade)
+    peaks = stages.peak_boxes(cells, scores, patches, model.refiner, limits)
+    return (stages.suppress(peaks, no_motion, limits),)

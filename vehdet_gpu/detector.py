@@ -1,6 +1,5 @@
 """Frames in, moving vehicles out."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from cpu_reference.layout import SCORE_ONE
 from vehdet_gpu import backends
-from vehdet_gpu.appearance.model import Model, bundled_model, load_model
+from vehdet_gpu.appearance.model import Model, model_or_bundled
 from vehdet_gpu.chain import find_vehicles
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.geometry.homography import similarity
@@ -20,7 +19,7 @@ from vehdet_gpu.io.pictures.files import stretched
 from vehdet_gpu.motion.scale import ScaleFinder, Telemetry
 from vehdet_gpu.records import CameraMotion, Detections, Frame, Rereadable, Status
 from vehdet_gpu.schedule import Scheduler, Shot, Step
-from vehdet_gpu.settings import MIN_FPS, PRESETS, check_gsd
+from vehdet_gpu.settings import PRESETS, check_fps, check_gsd
 
 
 class Detector:
@@ -54,7 +53,7 @@ class Detector:
             raise VehdetError("batch_size and threads must be at least 1")
         self.gsd = None if gsd is None else check_gsd(gsd)
         self.settings = PRESETS[preset]
-        self.model = load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model(preset)
+        self.model = model_or_bundled(model, preset)
         if settings is not None:
             from vehdet_gpu.tuned import load_tuned
 
@@ -76,7 +75,7 @@ class Detector:
 
     def run_many(self, clips: Iterable[Iterable[Any]], fps: float | None = None) -> Iterator[tuple[int, Detections]]:
         """What `run` gives for each clip in turn, with the clip's number. Short clips share the GPU's batches."""
-        fps = _checked(fps)
+        check_fps(fps)
         shots = (shot for k, frames in enumerate(clips) for shot in self.shots(frames, fps, clip=k))
         return ((shot.clip, detections) for shot, detections in self.detect(shots))
 
@@ -92,7 +91,7 @@ class Detector:
         self, frames: Iterable[Any], fps: float | None = None, telemetry: Telemetry | None = None, clip: int = 0
     ) -> Iterator[Shot]:
         """The first half of `run`: the frames, checked, made grey, and given their number, time and scale."""
-        fps = _checked(fps)
+        check_fps(fps)
 
         def read() -> Iterator[Shot]:
             levels = area = None
@@ -110,12 +109,6 @@ class Detector:
             return read()
         finder = ScaleFinder(self.backend, self._chain, self.settings, self.model.window, telemetry)
         return finder.scaled(read, repeatable=isinstance(frames, Sequence | np.ndarray | Rereadable))
-
-
-def _checked(fps: float | None) -> float | None:
-    if fps is not None and not (math.isfinite(fps) and fps >= MIN_FPS):
-        raise VehdetError(f"a rate of {fps:g} frames a second cannot be used: it must be at least {MIN_FPS}")
-    return fps
 
 
 def _without_bars(shot: Shot) -> Shot:

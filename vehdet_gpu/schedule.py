@@ -37,6 +37,11 @@ class Step:
     wanted: bool = True  # false for a frame that is repeated only to give later ones a past
 
 
+def still_step(number: int, pixels: Any, factor: int, limits: Any) -> Step:
+    """A picture as a frame without a past."""
+    return Step(Shot(number, pixels, 0.0, 0.0), factor, limits, (number,) * (HOPS + 1), number)
+
+
 class Scheduler:
     """Numbers steps from 0. No step looks further back than the last number in the history of the step before it."""
 

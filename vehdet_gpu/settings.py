@@ -1,18 +1,33 @@
 """The detector's settings, in metres and seconds, and what they come to in pixels for one frame."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from cpu_reference.layout import BLOCK, FILL, HOPS, LEVELS, LIMITS, MAX_RADIUS, ONE, SCORE_ONE, WINDOW_H
+from cpu_reference.layout import (
+    BLOCK,
+    COLUMNS,
+    FILL,
+    HOPS,
+    LEVELS,
+    LIMITS,
+    MAX_RADIUS,
+    ONE,
+    ROWS,
+    SCORE_ONE,
+    STEP_X,
+    STEP_Y,
+    WINDOW_H,
+)
 from vehdet_gpu.errors import VehdetError
 
 MIN_GSD, MAX_GSD = 0.005, 1.0
 MAX_GAP_S = 0.6  # frames further apart than this are not compared
-MIN_FPS = 2
+MIN_FPS, MAX_FPS = 2, 1000
+USUAL_LENGTH_M, USUAL_WIDTH_M = 4.5, 1.8  # of the car that windows are trained round
 ANCHORS = 300  # about this many points register a pair of frames
 SEARCH_GSD = 0.3  # vehicles are matched on the first pyramid level coarser than this, where a block spans most of a car
 
@@ -25,6 +40,11 @@ class Window:
     lengths_m: tuple[float, float, float] = (5.2, 8.8, 14.5)
     candidate: float = -3.0  # lowest score of a box
     threshold: float = 0.3  # lowest score of a detection
+
+    def for_cars(self, length_m: float, width_m: float) -> "Window":
+        """Stretched for a place where the usual car has another size."""
+        short, middle, long = (length * length_m / USUAL_LENGTH_M for length in self.lengths_m)
+        return replace(self, lengths_m=(short, middle, long), pixel_m=self.pixel_m * width_m / USUAL_WIDTH_M)
 
 
 @dataclass(frozen=True)
@@ -91,6 +111,11 @@ def check_gsd(gsd: float) -> float:
     return float(gsd)
 
 
+def check_fps(fps: float | None) -> None:
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise VehdetError(f"a rate of {fps:g} frames a second cannot be used: it must be from {MIN_FPS} to {MAX_FPS}")
+
+
 @lru_cache(maxsize=256)
 def limits_for(settings: Settings, window: Window, shape: tuple[int, int], gsd: float, seconds: float) -> Any:
     """The LIMITS record for a reduced picture of this shape and GSD, `seconds` after the one it is compared with."""
@@ -133,3 +158,15 @@ def limits_for(settings: Settings, window: Window, shape: tuple[int, int], gsd: 
         "threshold": round(window.threshold * SCORE_ONE),
     }
     return np.array([tuple(values[name] for name in LIMITS.names or ())], LIMITS)[0]
+
+
+@lru_cache(maxsize=256)
+def grid_limits(window: Window, shape: tuple[int, int], gsd: float, duplicate: float = 1.0) -> Any:
+    """LIMITS under which the windows of the shortest scale just tile a reduced picture, and no motion is asked for."""
+    limits = limits_for(PRESETS["default"], window, shape, gsd, 0.0).copy()
+    limits["along"] = ROWS * STEP_Y * limits["step_along"][0]
+    limits["across"] = COLUMNS * STEP_X * limits["step_across"]
+    limits["min_span"] = 0, 0, 1
+    limits["overlap"] = limits["duplicate"] = duplicate
+    limits["min_inside"] = limits["berth"] = 0
+    return limits

@@ -9,9 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from skimage.feature import hog, local_binary_pattern
 from sklearn.svm import LinearSVC
 
+from cpu_reference.camera import at_rest
 from cpu_reference.layout import (
-    CAMERA,
-    CELL,
     COLUMNS,
     ORIENTATIONS,
     PATCH_H,
@@ -24,7 +23,7 @@ from cpu_reference.layout import (
     WINDOW_W,
 )
 from cpu_reference.patches import cut
-from vehdet_gpu.appearance.model import WINDOW_CELLS
+from cpu_reference.windows import window_cells
 from vehdet_gpu.backends import loops
 from vehdet_gpu.training import mining
 from vehdet_gpu.training.boosting import Tree, adaboost, to_cascade
@@ -74,12 +73,10 @@ class Channels:
 
     @staticmethod
     def cells(picture: np.ndarray, patches: np.ndarray) -> np.ndarray:
-        return loops.channels((picture,), (picture,), (picture,), np.zeros(1, CAMERA)[0], patches, ORIENTATIONS)
+        return loops.channels((picture,), (picture,), (picture,), at_rest(), patches, ORIENTATIONS)
 
     def describe(self, picture: np.ndarray, patches: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        every = sliding_window_view(self.cells(picture, patches), WINDOW_CELLS, axis=(2, 3))
-        k, row, column = np.nonzero(chosen)
-        return feature_values(every[k, :, row * (STEP_Y // CELL), column * (STEP_X // CELL)], self.pool)
+        return feature_values(window_cells(self.cells(picture, patches), *np.nonzero(chosen)), self.pool)
 
     def fit(self, values: np.ndarray, is_vehicle: np.ndarray, trees: int, rng: np.random.Generator) -> None:
         self.trees = adaboost(values, is_vehicle, trees, DEPTH, rng)

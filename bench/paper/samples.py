@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpu_reference.layout import CLUSTER, ONE, SCORE_ONE
+from cpu_reference.layout import CLUSTER, ONE
 from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import select
 from vehdet_gpu.backends.selfcheck import steps_for
 from vehdet_gpu.chain import find_motion
+from vehdet_gpu.counting import Vehicles
 from vehdet_gpu.evaluation.detections import WARM_UP_S, Evaluation, evaluate
 from vehdet_gpu.evaluation.results import Results
 from vehdet_gpu.evaluation.truth import Truth, read_truth
@@ -82,12 +83,9 @@ def read_trial(folder: Path, count: int) -> Trial:
 
 
 def as_results(trial: Trial, found: Sequence[np.ndarray]) -> Results:
-    boxes, factor = np.concatenate(found), trial.samples[0].factor
+    vehicles = Vehicles.from_records(np.concatenate(found)).enlarged(trial.samples[0].factor)
     frame = np.repeat([sample.frame for sample in trial.samples], [*map(len, found)])
-    table = np.column_stack([boxes[name] * factor for name in ("x", "y", "length", "width")])
-    table[:, :2] += (factor - 1) / 2
-    headings = np.degrees(np.arctan2(boxes["uy"], boxes["ux"]))
-    return Results(frame, frame / trial.clip.fps, np.column_stack([table, headings]), boxes["score"] / SCORE_ONE)
+    return Results(frame, frame / trial.clip.fps, vehicles.boxes, vehicles.score)
 
 
 def judge(trials: Sequence[Trial], method: Method) -> Verdict:

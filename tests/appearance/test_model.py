@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vehdet_gpu import VehdetError
-from vehdet_gpu.appearance.model import BUNDLED, bundled_model, load_model
+from vehdet_gpu.appearance import BUNDLED
+from vehdet_gpu.appearance.model import bundled_model, load_model
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("preset", ["default", "paper", "stills"])
 def test_a_saved_model_opens_whole_and_says_what_it_came_from(tmp_path, preset):
     model = bundled_model(preset)
     model.save(tmp_path / "model.json")
@@ -37,20 +39,28 @@ def changed(tmp_path, change):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        (lambda m: m.update(version=2), "format 2: upgrade"),
+        (lambda m: m.update(version=2), "upgrade vehdet-gpu to read 2"),
         (lambda m: m.update(format="other"), "format"),
         (lambda m: m.update(pixel_m=0), "pixel_m"),
         (lambda m: m.pop("cascade"), "cascade"),
         (lambda m: m["cascade"]["leaves"].pop(), "complete trees"),
         (lambda m: m["cascade"]["features"][0].__setitem__(0, [0, 0, 0, 9, 1]), "outside the window"),
         (lambda m: m["cascade"]["features"][0].__setitem__(0, [7, 0, 0, 1, 1]), "outside the window"),
-        (lambda m: m.update(refiner={"first": [], "second": [], "last": [], "biases": []}), "wrong sizes"),
+        (lambda m: m.update(refiner={"layers": ["", "", ""], "biases": []}), "wrong sizes"),
+        (lambda m: m.update(refiner={"layers": ["?", "", ""], "biases": []}), "base64"),
     ],
 )
 def test_a_faulty_model_is_refused_in_one_line(tmp_path, change, complaint):
     with pytest.raises(VehdetError, match=complaint) as caught:
         load_model(changed(tmp_path, change))
     assert "\n" not in str(caught.value)
+
+
+def test_weights_that_could_overflow_the_kernels_are_refused(tmp_path):
+    model = bundled_model("default")
+    replace(model, refiner=model.refiner._replace(last=model.refiner.last * 0 - 32768)).save(tmp_path / "model.json")
+    with pytest.raises(VehdetError, match="too large"):
+        load_model(tmp_path / "model.json")
 
 
 @given(st.binary(max_size=40))

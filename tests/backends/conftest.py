@@ -3,25 +3,7 @@ from itertools import islice
 
 import pytest
 
-from tests.emulator import emulated_cupy
-from vehdet_gpu import backends, open_footage
-
-
-@pytest.fixture
-def emulator():
-    backends.probe.cache_clear()
-    with emulated_cupy() as machine:
-        yield machine
-    backends.probe.cache_clear()
-
-
-@pytest.fixture(params=[pytest.param("emulated", marks=pytest.mark.cuda_emulated), "real"])
-def card(request):
-    """`import cupy` gives the emulator, and then a real GPU if there is one."""
-    if request.param == "emulated":
-        return request.getfixturevalue("emulator")
-    if backends.probe("cuda") == backends.NO_CUPY or backends.missing_card(0):
-        pytest.skip("there is no GPU")
+from vehdet_gpu import open_footage
 
 
 @pytest.fixture(scope="session")

@@ -7,13 +7,18 @@ from hypothesis import strategies as st
 
 import cpu_reference
 from cpu_reference.formulas import offsets
-from cpu_reference.layout import HOPS, ONE
-from tests.emulator import emulated_cupy
+from cpu_reference.grid import headings
+from cpu_reference.layout import ONE
+from cuda_kernels import source
+from vehdet_gpu import VehdetError
 from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import loops, select
 from vehdet_gpu.backends.cuda import CudaBackend
-from vehdet_gpu.counting.grid import grid_limits, headings, search_stages
-from vehdet_gpu.schedule import Shot, Step
+from vehdet_gpu.backends.selfcheck import first_difference
+from vehdet_gpu.chain import find_standing
+from vehdet_gpu.counting import Counter
+from vehdet_gpu.schedule import still_step
+from vehdet_gpu.settings import grid_limits
 
 MODEL = bundled_model("stills")
 
@@ -30,31 +35,32 @@ def test_the_grid_covers_every_place_at_every_heading(height, width, gsd, turns)
         assert ((abs(along) < limits["along"] / 2 + 0.01) & (abs(across) < limits["across"] / 2 + 0.01)).any(1).all()
 
 
-def every_stage(stages, work, orientations):
-    return tuple(search_stages(stages, work, MODEL, orientations).values())
-
-
-def results(backend, yard, orientations):
+def difference(backend, yard, orientations):
     """Three crops, at two scales, so that a batch of two has an idle place and frames whose grids differ."""
-    crops = [(yard.grey[10:98, left : left + 103].copy(), gsd) for left, gsd in ((30, 0.1), (120, 0.09), (200, 0.1))]
     steps = [
-        Step(Shot(k, crop, 0, gsd), 2, grid_limits(MODEL.window, (44, 51), 2 * gsd, 0.25), (k,) * (HOPS + 1), k)
-        for k, (crop, gsd) in enumerate(crops)
+        still_step(k, yard.grey[10:98, left : left + 103].copy(), 2, grid_limits(MODEL.window, (44, 51), gsd, 0.25))
+        for k, (left, gsd) in enumerate([(30, 0.2), (120, 0.18), (200, 0.2)])
     ]
-    return [made for _, made in backend.stream(partial(every_stage, orientations=orientations), steps)]
-
-
-def assert_equal(got, expected):
-    for frame, right in zip(got, expected, strict=True):
-        assert len(right[-1]) >= 3
-        assert [np.array_equal(*pair) for pair in zip(frame, right, strict=True)] == [True] * len(right)
+    chain = partial(find_standing, orientations=orientations)
+    assert all(len(boxes) >= 3 for _, (boxes,) in select("cpu").stream(partial(chain, model=MODEL), steps))
+    return first_difference(backend, MODEL, steps, chain)
 
 
 def test_cpu_equals_the_reference(yard):
-    assert_equal(results(select("cpu"), yard, 12), results(select("reference"), yard, 12))
+    assert difference(select("cpu"), yard, 12) is None
+
+
+def test_cuda_equals_the_reference(card, yard):
+    assert difference(CudaBackend(2), yard, 4) is None
 
 
 @pytest.mark.cuda_emulated
-def test_cuda_equals_the_reference(yard):
-    with emulated_cupy(order="shuffle"):
-        assert_equal(results(CudaBackend(2), yard, 4), results(select("reference"), yard, 4))
+def test_a_card_that_lays_the_grid_wrongly_is_not_used_for_stills(emulator, monkeypatch):
+    faulty = source.program().replace("(row & 1) * ONE};", "0};")
+    monkeypatch.setattr("cuda_kernels.stages.program", lambda: faulty)
+    with pytest.raises(VehdetError, match="lay_grid differs"):
+        Counter(backend="cuda")
+
+
+def test_auto_counts_on_a_card_that_passes_the_self_check(card):
+    assert Counter().backend.name == "cuda"

@@ -1,64 +1,60 @@
 """A trained model and its file, which is JSON and is checked in full: the kernels trust every index in it."""
 
+from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from functools import cache
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from cpu_reference.layout import (
-    CELL,
     CHANNELS,
     HIDDEN,
     MAX_DEPTH,
     ORIENTATIONS,
     REFINER_LIMIT,
     STILL_CHANNELS,
-    WINDOW_H,
-    WINDOW_W,
+    WINDOW_CELLS,
     Cascade,
     Refiner,
 )
+from vehdet_gpu.appearance import BUNDLED
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.documents import Part, load_document
 from vehdet_gpu.io.output import write_text
 from vehdet_gpu.settings import Window
 
-BUNDLED = Path(__file__).parents[1] / "models"
 MAX_FILE_MB = 20
 MAX_TREES = 4000
-WINDOW_CELLS = (WINDOW_H // CELL, WINDOW_W // CELL)
+CHANNEL_SETS = {"gradients": ORIENTATIONS, "tone": STILL_CHANNELS, "motion": CHANNELS}  # each adds to the one before
 NO_REFINER = Refiner._make([np.zeros((0, HIDDEN, 2), np.int16)] * 3 + [np.zeros((3, HIDDEN), np.int32)])
 
 Metres = Annotated[float, Field(ge=0.02, le=40)]
 Score = Annotated[float, Field(ge=-1e5, le=1e5)]
 Leaf = Annotated[int, Field(ge=-(2**17), le=2**17)]
 Sum = Annotated[int, Field(ge=-(2**29), le=2**29)]
-Weight = Annotated[int, Field(gt=-(2**15), lt=2**15)]
-Weights = list[list[tuple[Weight, Weight]]]
 
 
-class _Cascade(BaseModel):
+class _Cascade(Part):
     features: list[list[tuple[Sum, Sum, Sum, Sum, Sum]]] = Field(min_length=1, max_length=MAX_TREES)
     thresholds: list[list[Sum]]
     leaves: list[list[Leaf]]
     rejections: list[Sum]
 
 
-class _Refiner(BaseModel):
-    first: Weights
-    second: Weights
-    last: Weights
+class _Refiner(Part):
+    layers: tuple[str, str, str]  # little-endian int16 in Base64: as lists, they would take 0.1 s to read
     biases: list[list[Sum]]
 
 
-class _File(BaseModel):
-    format: Literal["vehdet-model"]
-    version: Literal[1]
+class _File(Part):
+    format: Literal["vehdet-model"] = "vehdet-model"
+    version: Literal[1] = 1
     training: dict[str, Any]
-    motion_channels: bool
-    still_channels: bool = False
+    channels: Literal["gradients", "tone", "motion"]
     pixel_m: Metres
     lengths_m: tuple[Metres, Metres, Metres]
     candidate: Score
@@ -70,59 +66,45 @@ class _File(BaseModel):
 @dataclass(frozen=True, eq=False)
 class Model:
     window: Window
-    channels: int  # ORIENTATIONS, STILL_CHANNELS, or CHANNELS with motion evidence
+    channels: int  # a value of CHANNEL_SETS
     cascade: Cascade
     refiner: Refiner  # NO_REFINER leaves each box the size of its window's vehicle
-    training: dict[str, Any]  # recipe, seed, sources and figures
+    training: dict[str, Any]  # recipe, seed and sources
 
     def save(self, path: Path) -> None:
-        def lists(arrays: Cascade | Refiner) -> Any:
-            return {name: array.tolist() for name, array in arrays._asdict().items()}
-
-        file = _File(
-            format="vehdet-model",
-            version=1,
-            training=self.training,
-            motion_channels=self.channels == CHANNELS,
-            still_channels=self.channels == STILL_CHANNELS,
-            cascade=lists(self.cascade),
-            refiner=lists(self.refiner) if len(self.refiner.first) else None,
-            **vars(self.window),
-        )
-        write_text(path, file.model_dump_json(exclude_defaults=True) + "\n")
+        layers = [b64encode(weights.astype("<i2").tobytes()) for weights in self.refiner[:3]]
+        fields = {
+            "training": self.training,
+            "channels": next(name for name, count in CHANNEL_SETS.items() if count == self.channels),
+            "cascade": {name: array.tolist() for name, array in self.cascade._asdict().items()},
+            "refiner": {"layers": layers, "biases": self.refiner.biases.tolist()} if any(layers) else None,
+        }
+        write_text(path, _File.model_validate(fields | vars(self.window)).model_dump_json() + "\n")
 
 
 def load_model(path: Path) -> Model:
+    file = load_document(path, _File, "model", MAX_FILE_MB)
+    window, channels = Window(file.pixel_m, file.lengths_m, file.candidate, file.threshold), CHANNEL_SETS[file.channels]
     try:
-        if path.stat().st_size > MAX_FILE_MB * 2**20:
-            raise ValueError(f"it is over the limit of {MAX_FILE_MB} MB")
-        return _checked(_File.model_validate_json(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise VehdetError(f"cannot read the model {path}: {error.strerror}") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        if first["loc"] == ("version",) and isinstance(first["input"], int):
-            raise VehdetError(f"{path} has model format {first['input']}: upgrade vehdet-gpu to read it") from error
-        place = ".".join(map(str, first["loc"]))
-        raise VehdetError(f"{path} is not a usable model: {place and place + ': '}{first['msg']}") from error
+        return Model(
+            window, channels, _cascade(file.cascade, channels), _refiner(file.refiner, channels), file.training
+        )
     except ValueError as error:
         raise VehdetError(f"{path} is not a usable model: {error}") from error
+    return Model(window, channels, cascade, refiner, file.training)
 
 
 @cache
-def bundled_model(preset: str) -> Model:
-    return load_model(BUNDLED / f"{preset}.json")
+def bundled_model(name: str) -> Model:
+    return load_model(BUNDLED / f"{name}.json")
 
 
-def largest_sums(weights: np.ndarray, top_input: int, bias: np.ndarray) -> np.ndarray:
-    """How large each unit's sum can grow. No input is negative, so weights of opposite sign never add up."""
-    wide = weights.astype(np.int64)
-    return np.maximum(wide.clip(0).sum((0, 2)), (-wide).clip(0).sum((0, 2))) * top_input + np.abs(bias)
+def model_or_bundled(model: Model | Path | str | None, name: str) -> Model:
+    return load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model(name)
 
 
-def _checked(file: _File) -> Model:
-    channels = CHANNELS if file.motion_channels else STILL_CHANNELS if file.still_channels else ORIENTATIONS
-    cascade = Cascade(**{name: np.array(values, np.int32) for name, values in file.cascade})
+def _cascade(stored: _Cascade, channels: int) -> Cascade:
+    cascade = Cascade(**{name: np.array(values, np.int32) for name, values in stored})
     trees, nodes = cascade.features.shape[:2]
     complete = nodes in [2**depth - 1 for depth in range(1, MAX_DEPTH + 1)]
     if not complete or [array.shape for array in cascade[1:]] != [(trees, nodes), (trees, nodes + 1), (trees,)]:
@@ -131,14 +113,23 @@ def _checked(file: _File) -> Model:
     fits = (left < right) & (top < bottom) & (right <= WINDOW_CELLS[1]) & (bottom <= WINDOW_CELLS[0])
     if cascade.features.min() < 0 or channel.max() >= channels or not fits.all():
         raise ValueError("a feature lies outside the window")
-    refiner = NO_REFINER
-    if file.refiner:
-        refiner = Refiner(*(np.array(v, np.int32 if name == "biases" else np.int16) for name, v in file.refiner))
-        inputs = (channels * WINDOW_CELLS[0] * WINDOW_CELLS[1], HIDDEN, HIDDEN)
-        if [array.shape for array in refiner] != [*((n // 2, HIDDEN, 2) for n in inputs), (3, HIDDEN)]:
-            raise ValueError("the refiner's layers have the wrong sizes")
-        for weights, bias, top_input in zip(refiner, refiner.biases, (255, REFINER_LIMIT, REFINER_LIMIT), strict=False):
-            if largest_sums(weights, top_input, bias).max() >= 2**31:
-                raise ValueError("the refiner's weights are too large")
-    window = Window(file.pixel_m, file.lengths_m, file.candidate, file.threshold)
-    return Model(window, channels, cascade, refiner, file.training)
+    return cascade
+
+
+def _refiner(stored: _Refiner | None, channels: int) -> Refiner:
+    if not stored:
+        return NO_REFINER
+    layers = [np.frombuffer(b64decode(text, validate=True), "<i2").astype(np.int16) for text in stored.layers]
+    biases, inputs = np.array(stored.biases, np.int32), [channels * prod(WINDOW_CELLS), HIDDEN, HIDDEN]
+    if [len(layer) / HIDDEN for layer in layers] != inputs or biases.shape != (3, HIDDEN):
+        raise ValueError("the refiner's layers have the wrong sizes")
+    refiner = Refiner._make([*(layer.reshape(-1, HIDDEN, 2) for layer in layers), biases])
+    if max(map(_largest_sum, refiner[:3], (255, REFINER_LIMIT, REFINER_LIMIT), biases)) >= 2**31:
+        raise ValueError("the refiner's weights are too large")
+    return refiner
+
+
+def _largest_sum(weights: np.ndarray, top_input: int, biases: np.ndarray) -> int:
+    """How large any unit's sum can grow. No input is negative, so weights of opposite sign never add up."""
+    up, down = (abs(part.sum(0).sum(1)) for part in (weights.clip(0), weights.clip(None, 0)))
+    return int((np.maximum(up, down) * top_input + abs(biases)).max())

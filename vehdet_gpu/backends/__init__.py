@@ -14,12 +14,14 @@ NO_CUPY = "CuPy is not installed: pip install 'vehdet-gpu[cuda13]', or [cuda12] 
 _warn_once = cache(logging.getLogger("vehdet_gpu").warning)
 
 
-def select(name: str, batch_size: int | None = None, threads: int | None = None, device: int = 0) -> Backend:
-    """The name "auto" means `cuda` if that works here, and otherwise `cpu`."""
+def select(
+    name: str, batch_size: int | None = None, threads: int | None = None, device: int = 0, stills: bool = False
+) -> Backend:
+    """The name "auto" means `cuda` if that works here, for video or for `stills`, and otherwise `cpu`."""
     if name not in ("auto", *NAMES):
         raise VehdetError(f"there is no backend {name!r}: choose auto, {', '.join(NAMES)}")
     if name in ("auto", "cuda"):
-        problem = probe("cuda", device)
+        problem = probe("cuda", device, stills)
         if problem and name == "cuda":
             raise VehdetError(f"the cuda backend cannot be used: {problem}")
         if problem and problem != NO_CUPY:
@@ -29,7 +31,7 @@ def select(name: str, batch_size: int | None = None, threads: int | None = None,
 
 
 @cache
-def probe(name: str, device: int = 0) -> str | None:
+def probe(name: str, device: int = 0, stills: bool = False) -> str | None:
     """None if the backend works here and agrees with the reference on a small input; else why not, and what to do."""
     if name == "cuda" and not find_spec("cupy"):
         return NO_CUPY
@@ -38,7 +40,7 @@ def probe(name: str, device: int = 0) -> str | None:
     try:
         if name == "cuda" and (problem := missing_card(device)):
             return problem
-        return check(_make(name, 2, None, device))
+        return check(_make(name, 2, None, device), stills)
     except Exception as error:  # whatever a driver or a compiler throws, the answer is that it does not work
         return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
 

@@ -13,7 +13,7 @@ class Backend(Protocol):
     name: str
 
     def accept(self, pixels: Any) -> Any:
-        """A caller's picture as [H, W] uint8 that this backend can read. To hold on to it, use `pictures.kept`."""
+        """A caller's picture as [H, W] uint8 that this backend can read. To hold on to it, use `arrays.kept`."""
 
     def stream(self, chain: Chain, steps: Iterable[Step], at_once: bool = False) -> Iterator[tuple[Step, tuple]]:
         """Run the chain on the steps, and give what it returned for each as host arrays, in order.

@@ -1,6 +1,7 @@
 """Comparing every stage of a backend with the reference."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import cv2
@@ -10,9 +11,9 @@ import cpu_reference
 from vehdet_gpu.appearance.model import Model, bundled_model
 from vehdet_gpu.backends.base import Backend
 from vehdet_gpu.backends.host import HostBackend
-from vehdet_gpu.chain import Work, find_vehicles
-from vehdet_gpu.schedule import Scheduler, Shot, Step
-from vehdet_gpu.settings import PRESETS
+from vehdet_gpu.chain import Work, find_standing, find_vehicles
+from vehdet_gpu.schedule import Scheduler, Shot, Step, still_step
+from vehdet_gpu.settings import PRESETS, grid_limits
 
 SAMPLE_GSD, SAMPLE_STEP_S = 0.25, 0.2
 
@@ -20,8 +21,8 @@ SAMPLE_GSD, SAMPLE_STEP_S = 0.25, 0.2
 class EveryStage:
     """A chain that returns what each stage of the real one made."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, chain: Callable = find_vehicles) -> None:
+        self.model, self._chain = model, chain
         self.names: list[str] = []
 
     def __call__(self, stages: Any, work: Work) -> tuple:
@@ -31,14 +32,14 @@ class EveryStage:
             def __getattr__(self, name: str) -> Any:
                 return lambda *args: made.setdefault(name, getattr(stages, name)(*args))
 
-        find_vehicles(Watched(), work, self.model)
+        self._chain(Watched(), work, self.model)
         self.names = list(made)
         return tuple(made.values())
 
 
-def first_difference(backend: Backend, model: Model, steps: list[Step]) -> str | None:
+def first_difference(backend: Backend, model: Model, steps: list[Step], real: Callable = find_vehicles) -> str | None:
     """The first stage and frame in which the backend differs from the reference, if there is one."""
-    chain = EveryStage(model)
+    chain = EveryStage(model, real)
     expected = HostBackend("reference", cpu_reference).stream(chain, steps)
     for (step, values), (_, wanted) in zip(backend.stream(chain, steps), expected, strict=True):
         for name, value, right in zip(chain.names, values, wanted, strict=True):
@@ -70,6 +71,11 @@ def sample_frames(count: int = 3, shape: tuple[int, int] = (67, 91), cars: int =
     return frames
 
 
-def check(backend: Backend) -> str | None:
+def check(backend: Backend, stills: bool) -> str | None:
+    """Of the chain for video, or of that for stills."""
+    if stills:
+        model, (picture,) = bundled_model("stills"), sample_frames(1)
+        step = still_step(0, picture, 1, grid_limits(model.window, picture.shape, SAMPLE_GSD, 0.25))
+        return first_difference(backend, model, [step], partial(find_standing, orientations=2))
     model = bundled_model("default")
     return first_difference(backend, model, steps_for(sample_frames(), SAMPLE_GSD, SAMPLE_STEP_S, model))

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from vehdet_gpu.appearance import BUNDLED
 from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.io.footage.telemetry import telemetry_file
 from vehdet_gpu.io.pictures.files import pictures_among
 from vehdet_gpu.settings import PRESETS
-
-MODELS = Path(__file__).parents[1] / "models"
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Recipe:
     def fingerprint(self) -> str:
         """Of all that decides the rows. The backend and the segments do not."""
         options = self.options
-        files = options.model or MODELS / f"{options.preset}.json", options.settings, self.site
+        files = options.model or BUNDLED / f"{options.preset}.json", options.settings, self.site
         contents = [file and hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
         return digest(version("vehdet-gpu"), PRESETS[options.preset], options.gsd, options.fps, self.ending, contents)
 

@@ -9,12 +9,12 @@ def doctor() -> None:
     """Say which backends work here, why the others do not, and what to install."""
     from importlib.metadata import version
 
-    from vehdet_gpu.backends import probe
+    from vehdet_gpu.backends import NAMES, probe
 
     print(f"vehdet {version('vehdet-gpu')}, Python {platform.python_version()}, {platform.platform(terse=True)}")
     working = []
-    for name in ("cuda", "cpu", "reference"):
-        problem = probe(name)
+    for name in NAMES:
+        problem = probe(name) or probe(name, stills=True)
         print(f"{name:<10}", f"unavailable: {problem}" if problem else "works", flush=True)
         if not problem:
             working.append(name)

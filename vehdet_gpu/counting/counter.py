@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -10,22 +10,22 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from cpu_reference.layout import CHANNELS, HOPS, MIN_SIDE, SCORE_ONE
+from cpu_reference.layout import CHANNELS, MIN_SIDE
 from vehdet_gpu import backends
-from vehdet_gpu.appearance.model import Model, bundled_model, load_model
+from vehdet_gpu.appearance.model import Model, model_or_bundled
 from vehdet_gpu.backends.host import HostBackend
-from vehdet_gpu.chain import Work
+from vehdet_gpu.chain import Work, find_standing
 from vehdet_gpu.counting import hough
-from vehdet_gpu.counting.grid import find_standing, grid_limits, reduction
-from vehdet_gpu.counting.settings import USUAL_LENGTH_M, USUAL_WIDTH_M, CountSettings
+from vehdet_gpu.counting.settings import CountSettings
 from vehdet_gpu.counting.tiles import Tile, merged, own, plan_tiles
 from vehdet_gpu.counting.vehicles import Vehicles
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.pictures.rasters import InMemory, Raster, with_contrast
-from vehdet_gpu.schedule import Shot, Step
-from vehdet_gpu.settings import check_gsd
+from vehdet_gpu.schedule import Step, still_step
+from vehdet_gpu.settings import check_gsd, grid_limits
 
-MAX_FACTOR = 2  # finer pictures are reduced as they are read, so that a tile is never large
+COARSEST_GSD = 0.22  # finer pictures are reduced by the largest whole factor that stays within this
+MAX_FACTOR = 2  # beyond it they are reduced as they are read, so that a tile is never large
 REDUCED_GSD = 0.18
 MAX_STRETCH = 0.01  # of a pixel that counts as square
 
@@ -69,14 +69,13 @@ class Counter:
             self.backend: Any = HostBackend("cpu", None, threads=threads)
             self._chain, usual, self.floor = partial(_outlines, settings=settings), hough.THRESHOLD, hough.CANDIDATE
         else:
-            self.model = load_model(Path(model)) if isinstance(model, Path | str) else model or bundled_model("stills")
+            self.model = model_or_bundled(model, "stills")
             if self.model.channels == CHANNELS:
                 raise VehdetError("that model needs motion, which a still has not: use 'vehdet train --stills'")
-            self.backend, window = backends.select(backend, None, threads, device), self.model.window
+            self.backend = backends.select(backend, None, threads, device, stills=True)
             self._chain = partial(find_standing, model=self.model, orientations=settings.orientations)
-            usual, self.floor = window.threshold, window.candidate
-            lengths = tuple(length * settings.length_m / USUAL_LENGTH_M for length in window.lengths_m)
-            self._window = replace(window, lengths_m=lengths, pixel_m=window.pixel_m * settings.width_m / USUAL_WIDTH_M)  # type: ignore[arg-type]
+            self._window = self.model.window.for_cars(*settings.size_m)
+            usual, self.floor = self._window.threshold, self._window.candidate
         self.threshold = usual if settings.threshold is None else settings.threshold
 
     def find(self, picture: np.ndarray | Raster, gsd: float) -> Vehicles:
@@ -120,12 +119,12 @@ class Counter:
         for _, (found,) in self.backend.stream(self._chain, steps()):
             yield from finished()
             tile, zoom = jobs[0].waiting.popleft()
-            jobs[0].parts.append(own(tile, _vehicles(found) if self.model else found, zoom))
+            jobs[0].parts.append(own(tile, Vehicles.from_records(found) if self.model else found, zoom))
         yield from finished()
 
     def _step(self, raster: Raster, gsd: float, tile: Tile, number: int) -> tuple[Step, np.ndarray]:
-        """A tile as a frame without a past, and by how much the picture is larger than what will be searched."""
-        factor, size = reduction(gsd), tile.size
+        """The work on a tile, and by how much the picture is larger than what will be searched."""
+        factor, size = max(1, int(COARSEST_GSD / gsd)), tile.size
         if not self.model or factor > MAX_FACTOR or abs(raster.aspect - 1) > MAX_STRETCH:
             factor, working = 1, max(REDUCED_GSD, gsd) if self.model else hough.GSD
             size = max(round(size[0] * gsd / working), 1), max(round(size[1] * gsd * raster.aspect / working), 1)
@@ -135,16 +134,8 @@ class Counter:
             pixels = np.pad(pixels, [(0, max(MIN_SIDE * factor - side, 0)) for side in pixels.shape], "edge")
         shape = pixels.shape[0] // factor, pixels.shape[1] // factor
         limits = grid_limits(self._window, shape, gsd * factor, self.settings.duplicate) if self.model else None
-        shot = Shot(number, np.ascontiguousarray(pixels), 0.0, gsd)
-        return Step(shot, factor, limits, (number,) * (HOPS + 1), number), np.divide(tile.size, size) * factor
+        return still_step(number, np.ascontiguousarray(pixels), factor, limits), np.divide(tile.size, size) * factor
 
 
 def _outlines(stages: Any, work: Work, settings: CountSettings) -> tuple[Vehicles]:
     return (hough.find_outlines(work.frames, settings),)
-
-
-def _vehicles(boxes: np.ndarray) -> Vehicles:
-    sides = (boxes[name] for name in ("x", "y", "length", "width"))
-    return Vehicles(
-        np.column_stack([*sides, np.degrees(np.arctan2(boxes["uy"], boxes["ux"]))]), boxes["score"] / SCORE_ONE
-    )

@@ -4,9 +4,9 @@ import math
 from dataclasses import astuple, dataclass
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.settings import USUAL_LENGTH_M, USUAL_WIDTH_M
 
 METHODS = ("boosted", "hough")
-USUAL_LENGTH_M, USUAL_WIDTH_M = 4.5, 1.8
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cpu_reference.formulas import inside, probe_point
-from cpu_reference.layout import PROBES
+from cpu_reference.layout import PROBES, SCORE_ONE
+from vehdet_gpu.geometry.boxes import BOX_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,12 @@ class Vehicles:
 
     boxes: np.ndarray  # [N, 5] x, y, length, width, heading_deg (the long axis, 0 to 180)
     score: np.ndarray  # [N]
+
+    @classmethod
+    def from_records(cls, boxes: np.ndarray) -> Self:
+        """From the BOX records of the stages."""
+        sides, heading = (boxes[name] for name in BOX_COLUMNS[:4]), np.degrees(np.arctan2(boxes["uy"], boxes["ux"]))
+        return cls(np.column_stack([*sides, heading]), boxes["score"] / SCORE_ONE)
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:

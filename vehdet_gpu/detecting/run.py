@@ -12,6 +12,7 @@ from vehdet_gpu.io.footage import Footage, open_footage
 from vehdet_gpu.io.footage.telemetry import read_telemetry
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.records import Detections, Frame, Rereadable
+from vehdet_gpu.settings import MAX_FPS, check_fps
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
@@ -86,6 +87,7 @@ class Run:
         self, source: Path, options: Options, progress: Progress = no_progress, detector: "Detector | None" = None
     ) -> None:
         self.footage = footage = open_footage(source, options.fps)
+        check_fps(min(footage.fps, MAX_FPS))  # a file with uneven frames may declare any high rate
         self._record, self._telemetry = (None, None) if options.gsd else _flight_record(source, footage, options.fps)
         self.detector = detector or options.detector()
         self.summary = Summary(self.detector.backend.name)
@@ -104,7 +106,7 @@ class Run:
 
     def shots(self) -> Iterator["Shot"]:
         """The frames with their scale, not yet searched."""
-        return self.detector.shots(self._frames, self.footage.fps, self._telemetry)
+        return self.detector.shots(self._frames, telemetry=self._telemetry)
 
     def __iter__(self) -> Iterator[tuple["Shot", Detections]]:
         """Each frame's grey picture (`shot.pixels`, on the GPU with `nvdec`) and its detections."""

@@ -32,7 +32,7 @@ class Parked(NamedTuple):
 
 
 @dataclass
-class Site:
+class Plot:
     """What the blocks are built on, and what they leave standing there."""
 
     ground: Canvas
@@ -45,28 +45,28 @@ class Site:
 class Block:
     """One block, measured from its corner nearest the junction. `away` is +-1 +-1j, and mirrors it into place."""
 
-    def __init__(self, rng: np.random.Generator, site: Site, corner: complex, away: complex) -> None:
-        self.rng, self._site, self._corner, self._away = rng, site, corner, away
+    def __init__(self, rng: np.random.Generator, plot: Plot, corner: complex, away: complex) -> None:
+        self.rng, self._plot, self._corner, self._away = rng, plot, corner, away
 
     def build(self, use: Callable[["Block"], None]) -> None:
         self._island(0, KERB)
         self._island(0.3, PAVING)
         joints = np.arange(CORNER_M, LENGTH_M - CORNER_M, 1.6)
-        self._site.ground.strokes(self._at(joints + 0.4j), self._at(joints + 1j * PAVEMENT_M), 0.05, PAVING * 0.93)
+        self._plot.ground.strokes(self._at(joints + 0.4j), self._at(joints + 1j * PAVEMENT_M), 0.05, PAVING * 0.93)
         self._island(PAVEMENT_M, GRASS)
         use(self)
         self._kerbside()
 
     def patch(self, centre: complex, length: float, width: float, colour: Colour, radius: float = 0) -> None:
-        self._site.ground.rect(self._at(centre), length, width, colour, radius)
+        self._plot.ground.rect(self._at(centre), length, width, colour, radius)
 
     def path(self, start: complex, end: complex, width: float, colour: Colour) -> None:
-        self._site.ground.strokes(self._at(start), self._at(end), width, colour)
+        self._plot.ground.strokes(self._at(start), self._at(end), width, colour)
 
     def bays(self, first: complex, count: int) -> None:
         """A row of parking spaces along x."""
         edges = first + BAY_M * (np.arange(count + 1) - 0.5)
-        paint.line(self._site.marks, self._at(edges - 2.4j), self._at(edges + 2.4j), 0.1)
+        paint.line(self._plot.marks, self._at(edges - 2.4j), self._at(edges + 2.4j), 0.1)
         for bay in range(count):
             self.park(first + BAY_M * bay, self.rng.choice([1j, -1j]), 0.65)
 
@@ -74,13 +74,13 @@ class Block:
         rng = self.rng
         if rng.random() < chance:
             pose = Pose(self._at(at + complex(*rng.normal(0, 0.08, 2))), complex(ahead) * direction(rng.normal(0, 1.2)))
-            self._site.parked.append(Parked(stock.any_vehicle(rng, "car"), pose))
+            self._plot.parked.append(Parked(stock.any_vehicle(rng, "car"), pose))
 
     def tree(self, at: complex, radius: float) -> None:
         look, height = stock.tree(int(self.rng.integers(len(stock.LEAVES)))), 1.7 * radius
         pose = Pose(self._at(at), direction(self.rng.uniform(-35, 35)) * radius / TREE_RADIUS_M)
-        self._site.sunlight.stamp(look.grey, pose.shifted(stock.SUN.shadow * height * 0.8), gain=0)
-        self._site.raised.append(Raised(look, pose, height))
+        self._plot.sunlight.stamp(look.grey, pose.shifted(stock.SUN.shadow * height * 0.8), gain=0)
+        self._plot.raised.append(Raised(look, pose, height))
 
     def house(self, at: complex) -> None:
         length, width, ridge = [(12, 8.5, 1), (10.5, 8, 1), (10.5, 8, 1j)][self.rng.integers(3)]
@@ -98,13 +98,13 @@ class Block:
         """Its corners are too wide for the few points that `rectangle` gives them."""
         centres = rectangle(complex(LENGTH_M, DEPTH_M) / 2, LENGTH_M - 2 * CORNER_M, DEPTH_M - 2 * CORNER_M)
         arcs = np.exp(0.5j * np.pi * np.add.outer(np.arange(4), np.linspace(0, 1, 14)))
-        self._site.ground.fill(self._at((centres[:, None] + (CORNER_M - inset) * arcs).ravel()), colour)
+        self._plot.ground.fill(self._at((centres[:, None] + (CORNER_M - inset) * arcs).ravel()), colour)
 
     def _building(self, roof: stock.Cutout, pose: Pose, length: float, width: float, height: float) -> None:
         walls = pose(rectangle(0, length - 0.4, width - 0.4))
-        self._site.ground.fill(walls, WALL)
-        self._site.sunlight.fill_hull(np.concatenate([walls, walls + stock.SUN.shadow * height]), 0)
-        self._site.raised.append(Raised(roof, pose, height))
+        self._plot.ground.fill(walls, WALL)
+        self._plot.sunlight.fill_hull(np.concatenate([walls, walls + stock.SUN.shadow * height]), 0)
+        self._plot.raised.append(Raised(roof, pose, height))
 
     def _kerbside(self) -> None:
         """A lay-by and lamps at the front, and cars along the street behind."""
@@ -123,9 +123,9 @@ class Block:
 
     def _lamp(self, at: complex, arm: complex) -> None:
         pose, top = Pose(self._at(at), arm), stock.SUN.shadow * LAMP_HEIGHT_M
-        self._site.sunlight.strokes(pose.at, pose.at + top, 0.16, 110)
-        self._site.sunlight.stamp(stock.lamp().grey, pose.shifted(top), gain=0)
-        self._site.raised.append(Raised(stock.lamp(), pose, LAMP_HEIGHT_M / 2))
+        self._plot.sunlight.strokes(pose.at, pose.at + top, 0.16, 110)
+        self._plot.sunlight.stamp(stock.lamp().grey, pose.shifted(top), gain=0)
+        self._plot.raised.append(Raised(stock.lamp(), pose, LAMP_HEIGHT_M / 2))
 
 
 def houses(block: Block) -> None:

@@ -29,13 +29,13 @@ class Town:
     def __init__(self, seed: int, reach: complex, gsd: float) -> None:
         length, width = 2 * (reach.real + MARGIN_M), 2 * (reach.imag + MARGIN_M)
         ground = Canvas.blank(length, width, max(gsd / OVERSAMPLING, math.sqrt(length * width / MAX_PIXELS)), (3,))
-        site = blocks.Site(ground, ground.layer(), ground.layer(255))
-        draw_roads(seed, ground, site.marks, max(length / 2, width / 2, MIN_ARM_M))
-        _build_blocks(seed, site, length / 2, width / 2)
-        _weather(np.random.default_rng(seed), ground, site.marks)
-        site.sunlight.blur(max(1.5 * SUN.softness_m, 0.6 * ground.gsd))
-        self.raised, self.parked = sorted(site.raised, key=lambda thing: thing.height_m), site.parked
-        self._ground, self._sunlight = ground, site.sunlight
+        plot = blocks.Plot(ground, ground.layer(), ground.layer(255))
+        draw_roads(seed, ground, plot.marks, max(length / 2, width / 2, MIN_ARM_M))
+        _build_blocks(seed, plot, length / 2, width / 2)
+        _weather(np.random.default_rng(seed), ground, plot.marks)
+        plot.sunlight.blur(max(1.5 * SUN.softness_m, 0.6 * ground.gsd))
+        self.raised, self.parked = sorted(plot.raised, key=lambda thing: thing.height_m), plot.parked
+        self._ground, self._sunlight = ground, plot.sunlight
         self._stages: dict[tuple[int, bool], Stage] = {}
 
     def stage(self, gsd: float, colour: bool) -> Stage:
@@ -51,7 +51,7 @@ class Town:
         return self._stages[level, colour]
 
 
-def _build_blocks(seed: int, site: blocks.Site, reach_x: float, reach_y: float) -> None:
+def _build_blocks(seed: int, plot: blocks.Plot, reach_x: float, reach_y: float) -> None:
     """The four at the junction have one use each."""
     xs, ys = (
         np.arange(KERB_M, reach, size + STREET_M).tolist()
@@ -60,7 +60,7 @@ def _build_blocks(seed: int, site: blocks.Site, reach_x: float, reach_y: float) 
     for (quarter, away), (column, x), (row, y) in itertools.product(*map(enumerate, (QUARTERS, xs, ys))):
         rng = np.random.default_rng([seed, quarter, column, row, 1])
         use = rng.choice(len(USES), p=list(USES.values())) if column or row else (quarter + seed) % len(USES)
-        blocks.Block(rng, site, complex(x * away.real, y * away.imag), away).build(list(USES)[use])
+        blocks.Block(rng, plot, complex(x * away.real, y * away.imag), away).build(list(USES)[use])
 
 
 def _weather(rng: np.random.Generator, ground: Canvas, marks: Canvas) -> None:

@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from cpu_reference.blocks import each
+from cpu_reference.camera import at_rest
 from cpu_reference.formulas import offsets
 from cpu_reference.layout import (
-    CAMERA,
-    CELL,
     CLUSTER,
     COLUMNS,
     FILL,
@@ -25,7 +24,7 @@ from cpu_reference.layout import (
     WINDOW_H,
     WINDOW_W,
 )
-from vehdet_gpu.appearance.model import WINDOW_CELLS
+from cpu_reference.windows import window_cells
 from vehdet_gpu.backends import loops, select
 from vehdet_gpu.chain import find_motion
 from vehdet_gpu.io.pictures.labels import Still
@@ -59,9 +58,7 @@ class Example:
     def windows(self, channels: int, chosen: np.ndarray) -> np.ndarray:
         """[N, channels, 16, 8] the cells of the windows in a [P, ROWS, COLUMNS] mask."""
         used = chosen.any((1, 2))
-        patch, row, column = np.nonzero(chosen[used])
-        every = np.lib.stride_tricks.sliding_window_view(self.cells(channels, used), WINDOW_CELLS, axis=(2, 3))
-        return every[patch, :, row * (STEP_Y // CELL), column * (STEP_X // CELL)]
+        return window_cells(self.cells(channels, used), *np.nonzero(chosen[used]))
 
 
 def from_clip(clip: Clip, window: Window) -> Example:
@@ -107,8 +104,7 @@ def scattered_patches(
     clusters["x"], clusters["y"] = places.T * ONE
     clusters["vx"], clusters["vy"] = np.cos(angles) * ONE, np.sin(angles) * ONE
 
-    camera = np.zeros(1, CAMERA)[0]
-    camera["h"][::4] = 1
+    camera = at_rest()
     patches = loops.place_patches(clusters, camera, camera, limits)
     return Example(((picture,),) * 3, camera, patches, *label_windows(patches, limits, boxes, clear))
 

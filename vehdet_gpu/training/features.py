@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cpu_reference.layout import CHANNELS, CONSTANT_CHANNELS, STILL_CHANNELS
-from vehdet_gpu.appearance.model import WINDOW_CELLS
+from cpu_reference.layout import CHANNELS, CONSTANT_CHANNELS, STILL_CHANNELS, WINDOW_CELLS
 
 CHUNK = 4096  # windows held as floats at a time
 

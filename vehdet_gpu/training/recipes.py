@@ -1,6 +1,7 @@
 """How each preset's model is trained."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from cpu_reference.layout import CHANNELS, ORIENTATIONS, STILL_CHANNELS
 from vehdet_gpu.settings import Window
@@ -9,8 +10,8 @@ from vehdet_gpu.settings import Window
 @dataclass(frozen=True)
 class Recipe:
     window: Window
-    motion: bool  # learn from rendered clips by gradient boosting, and refine boxes; or from the stills by AdaBoost
-    examples: int  # clips, or augmented stills
+    source: Literal["clips", "views", "stills"]  # rendered ones, for gradient boosting; or the stills, for AdaBoost
+    examples: int  # of those
     rounds: tuple[int, ...]  # trees fitted in each round of hard negatives
     depth: int
     windows: int  # drawn in each round
@@ -21,27 +22,17 @@ class Recipe:
     background: float = 0.1
     refiner_windows: int = 0
     refiner_epochs: int = 0
+    search_after: int = 0  # rounds; the later ones and the refiner learn from what a full search turns up
 
     @property
     def channels(self) -> int:
-        return CHANNELS if self.motion else ORIENTATIONS
-
-
-@dataclass(frozen=True)
-class StillsRecipe(Recipe):
-    """For `vehdet count`: gradient boosting and a refiner as for video, on single views."""
-
-    search_after: int = 2  # rounds; the later ones and the refiner learn from what a search of the views turns up
-
-    @property
-    def channels(self) -> int:
-        return STILL_CHANNELS
+        return {"clips": CHANNELS, "views": STILL_CHANNELS, "stills": ORIENTATIONS}[self.source]
 
 
 RECIPES = {
     "default": Recipe(
         Window(),
-        motion=True,
+        source="clips",
         examples=3000,
         rounds=(16, 24, 24),
         depth=4,
@@ -53,16 +44,16 @@ RECIPES = {
     ),
     "paper": Recipe(
         Window(pixel_m=0.19, lengths_m=(4.5, 7.5, 13.0), candidate=0.0, threshold=0.5),
-        motion=False,
+        source="stills",
         examples=600,
         rounds=(32, 64, 200),
         depth=2,
         windows=8000,
         selection=0.0,
     ),
-    "stills": StillsRecipe(
+    "stills": Recipe(
         Window(pixel_m=0.22, lengths_m=(5.0, 8.8, 14.5), candidate=-3.0, threshold=-0.5),
-        motion=False,
+        source="views",
         examples=2100,
         rounds=(16, 32, 40, 40),
         depth=4,
@@ -71,5 +62,6 @@ RECIPES = {
         loss=0.004,
         refiner_windows=1_500_000,
         refiner_epochs=10,
+        search_after=2,
     ),
 }

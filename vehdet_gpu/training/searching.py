@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cpu_reference.grid import headings
 from cpu_reference.layout import SCORE_ONE, STILL_CHANNELS, Cascade
 from vehdet_gpu.backends import loops
-from vehdet_gpu.counting.grid import grid_limits, headings
-from vehdet_gpu.settings import Window
+from vehdet_gpu.settings import Window, grid_limits
 from vehdet_gpu.training.examples import Example, label_windows, scattered_patches
 from vehdet_gpu.training.views import View
 

@@ -20,10 +20,10 @@ from vehdet_gpu.training.clips import ClipMaker
 from vehdet_gpu.training.examples import VEHICLE, Example, from_clip, from_still
 from vehdet_gpu.training.features import feature_values, random_pool
 from vehdet_gpu.training.mining import Mine, picked
-from vehdet_gpu.training.recipes import Recipe, StillsRecipe
+from vehdet_gpu.training.recipes import Recipe
 from vehdet_gpu.training.refining import Peaks, fit_refiner
 from vehdet_gpu.training.searching import scattered, searched
-from vehdet_gpu.training.views import View, ViewMaker
+from vehdet_gpu.training.views import ViewMaker
 
 SECOND_SHARE = 0.12  # of the sequences, and of the examples, kept for pruning
 MIN_VEHICLES = 10  # in each of the two sets
@@ -58,10 +58,7 @@ def train(first: Sequence[Still], second: Sequence[Still], recipe: Recipe, seed:
     examples = make_examples(first, recipe, range(recipe.examples), seed, partial(report, "making examples"))
     numbers = range(recipe.examples, round(recipe.examples * (1 + SECOND_SHARE)) + 1)
     checks = make_examples(second, recipe, numbers, seed, partial(report, "making the second set"))
-    if isinstance(recipe, StillsRecipe):
-        cascade, refiner = fit_views(examples, checks, recipe, seed, report)
-    else:
-        cascade, refiner = fit(examples, checks, recipe, seed, report)
+    cascade, refiner = _fit(examples, checks, recipe, seed, report)
     record = {"seed": seed, "recipe": asdict(recipe), "sources": sources}
     return Model(recipe.window, recipe.channels, cascade, refiner, record)
 
@@ -75,56 +72,41 @@ def make_examples(
     examples: list[Any] = []
     report(0)
     for done, made in enumerate(workers(delayed(_make)(stills, recipe, job, seed) for job in jobs), 1):
-        examples += [example for example in made if isinstance(example, View) or len(example.patches)]
+        examples += made
         report(done / len(jobs))
     return examples
 
 
 def _make(stills: Sequence[Still], recipe: Recipe, numbers: range, seed: int) -> list[Any]:
-    if isinstance(recipe, StillsRecipe):
+    if recipe.source == "views":
         return list(map(ViewMaker(stills).render, (seed << 32 | number for number in numbers)))
-    if recipe.motion:
+    if recipe.source == "clips":
         maker = ClipMaker(stills)
         return [from_clip(maker.render(seed << 32 | number), recipe.window) for number in numbers]
     return [e for number in numbers for e in from_still(stills[number % len(stills)], recipe.window, (seed, number))]
 
 
-def fit(
-    examples: list[Example], checks: list[Example], recipe: Recipe, seed: int, report: Report
-) -> tuple[Cascade, Refiner]:
-    rng = np.random.default_rng(seed)
-    pool = random_pool(rng, recipe.pool, recipe.channels)
-    first, second = Mine(examples, recipe.channels, rng), Mine(checks, recipe.channels, rng)
-    report("boosting", 0)
-    for done, trees in enumerate((_gradient_rounds if recipe.motion else _adaboost_rounds)(first, pool, recipe), 1):
-        cascade = prune(trees, pool, second.best_windows(to_cascade(trees, pool)), recipe.selection, recipe.loss)
-        first.score(cascade)
-        report("boosting", done / len(recipe.rounds))
-    if not recipe.refiner_epochs:
-        return cascade, NO_REFINER
-    return cascade, _refiner(first, recipe, report)
-
-
-def fit_views(
-    views: list[View], checks: list[View], recipe: StillsRecipe, seed: int, report: Report
-) -> tuple[Cascade, Refiner]:
+def _fit(made: list[Any], checks: list[Any], recipe: Recipe, seed: int, report: Report) -> tuple[Cascade, Refiner]:
     """A view has too many windows to keep them all, so it is searched in full only once most can be rejected."""
 
-    def examples(make: Callable[..., Example], given: list[View]) -> list[Example]:
-        made = mining.on_all_cores(lambda view, k: make(view, recipe.window, seed=(seed, k)), given, range(len(given)))
-        return [example for example in made if len(example.patches)]
+    def examples(given: list[Any], of_view: Callable[..., Example] = scattered) -> list[Example]:
+        if recipe.source == "views":
+            seeds = [(seed, number) for number in range(len(given))]
+            given = mining.on_all_cores(lambda view, its: of_view(view, recipe.window, seed=its), given, seeds)
+        return [example for example in given if len(example.patches)]
 
     rng = np.random.default_rng(seed)
     pool = random_pool(rng, recipe.pool, recipe.channels)
-    first, second = (Mine(examples(scattered, given), recipe.channels, rng) for given in (views, checks))
+    first, second = (Mine(examples(given), recipe.channels, rng) for given in (made, checks))
+    rounds = _adaboost_rounds if recipe.source == "stills" else _gradient_rounds
     report("boosting", 0)
-    for done, trees in enumerate(_gradient_rounds(first, pool, recipe), 1):
+    for done, trees in enumerate(rounds(first, pool, recipe), 1):
         cascade = prune(trees, pool, second.best_windows(to_cascade(trees, pool)), recipe.selection, recipe.loss)
         if done == recipe.search_after:
-            first.examples = examples(partial(searched, cascade=cascade), views)
+            first.examples = examples(made, partial(searched, cascade=cascade))
         first.score(cascade)
         report("boosting", done / len(recipe.rounds))
-    return cascade, _refiner(first, recipe, report)
+    return cascade, _refiner(first, recipe, report) if recipe.refiner_epochs else NO_REFINER
 
 
 def _refiner(first: Mine, recipe: Recipe, report: Report) -> Refiner:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from vehdet_gpu.counting.settings import USUAL_LENGTH_M, USUAL_WIDTH_M
 from vehdet_gpu.detecting.run import Options, Run
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.evaluation.detections import WARM_UP_S, evaluate
 from vehdet_gpu.evaluation.results import Results
 from vehdet_gpu.evaluation.truth import Truth, read_truth
+from vehdet_gpu.settings import USUAL_LENGTH_M, USUAL_WIDTH_M
 from vehdet_gpu.tuned import fingerprint, with_values
 from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import HELD_OUT, Outcome, Tally
@@ -55,11 +55,9 @@ class ClipTrial:
         }
 
     def run(self, values: Values) -> Outcome:
-        values, window = dict(values), self._model.window
-        longer = values.pop("length_m", USUAL_LENGTH_M) / USUAL_LENGTH_M
-        wider = values.pop("width_m", USUAL_WIDTH_M) / USUAL_WIDTH_M
-        short, middle, long = (length * longer for length in window.lengths_m)
-        window = replace(window, lengths_m=(short, middle, long), pixel_m=window.pixel_m * wider, threshold=self.floor)
+        values = dict(values)
+        size_m = values.pop("length_m", USUAL_LENGTH_M), values.pop("width_m", USUAL_WIDTH_M)
+        window = replace(self._model.window.for_cars(*size_m), threshold=self.floor)
         self._detector.settings = with_values(self._settings, values)
         self._detector.model = replace(self._model, window=window)
         detections = [found for _, found in self._detector.detect(iter(self._shots))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpu_reference import camera as reference
 from cpu_reference.formulas import adjugate, basis, compose, draw
-from cpu_reference.layout import CAMERA, DRAWS, MIN_INLIERS, REFITS
+from cpu_reference.layout import DRAWS, MIN_INLIERS, REFITS
 from vehdet_gpu.backends.loops.compiling import inner, stage
 
 closeness, equations = inner(reference.closeness), inner(reference.equations)
@@ -49,8 +49,7 @@ def _fit(x: np.ndarray, y: np.ndarray, u: np.ndarray, v: np.ndarray, anchors: in
 
 
 def fit_camera(matches: np.ndarray, limits: Any) -> Any:
-    camera = np.zeros(1, CAMERA)[0]
-    camera["h"][::4], camera["seconds"] = 1, limits["seconds"]
+    camera = reference.at_rest(limits["seconds"])
     x, y, u, v = reference.point_pairs(matches)
     if len(x) >= MIN_INLIERS and limits["seconds"] > 0:
         _fit(x, y, u, v, len(matches), limits, camera)

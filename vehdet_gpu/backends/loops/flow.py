@@ -65,9 +65,8 @@ def _search(pixels: Any, earlier: np.ndarray, x: int, y: int, radius: int, strip
             store(strip, 64 + top * BLOCK, block(earlier, x - radius + column, y - radius + top, strip))
         for row in range(side):
             other = load(strip, 64 + row * BLOCK, 64)
-            cost = total(greater(pixels, other) - lesser(pixels, other)) + 2 * (
-                abs(row - radius) + abs(column - radius)
-            )
+            distance = abs(row - radius) + abs(column - radius)
+            cost = total(greater(pixels, other) - lesser(pixels, other)) + 2 * distance
             best = min(best, cost << 12 | row << 6 | column)
     return (best & 63) - radius, (best >> 6 & 63) - radius
 

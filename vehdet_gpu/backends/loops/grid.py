@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from cpu_reference.camera import at_rest
 from cpu_reference.formulas import grid_place, grid_reach
-from cpu_reference.layout import CAMERA, CLUSTER, IDENTITY, ONE, VECTOR
+from cpu_reference.layout import CLUSTER, ONE, VECTOR
 from vehdet_gpu.backends.loops.compiling import stage
 
 
 def lay_grid(headings: np.ndarray, limits: Any) -> tuple[np.ndarray, Any, np.ndarray]:
-    return _clusters(headings, limits), np.array([(IDENTITY, 0, 0, 0)], CAMERA)[0], np.empty(0, VECTOR)
+    return _clusters(headings, limits), at_rest(), np.empty(0, VECTOR)
 
 
 @stage

@@ -18,8 +18,7 @@ from cpu_reference.layout import (
     ROWS,
     STEP_X,
     STEP_Y,
-    WINDOW_H,
-    WINDOW_W,
+    WINDOW_CELLS,
     Cascade,
     Refiner,
 )
@@ -115,7 +114,7 @@ def _layer(weights: np.ndarray, biases: np.ndarray, layer: int, inputs: np.ndarr
 
 @stage
 def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refiner: Refiner, limits: Any) -> Any:
-    peaks, count, tall, wide = _peaks(scores, limits["candidate"]), cells.shape[1], WINDOW_H // CELL, WINDOW_W // CELL
+    peaks, count, (tall, wide) = _peaks(scores, limits["candidate"]), cells.shape[1], WINDOW_CELLS
     inputs, fixes = np.empty((2, count * tall * wide), np.int16), np.zeros((2, HIDDEN), np.int32)
     out = np.empty(len(peaks), BOX)
     for n, (k, row, column) in enumerate(peaks):
@@ -124,11 +123,8 @@ def peak_boxes(cells: np.ndarray, scores: np.ndarray, patches: np.ndarray, refin
                 source, top, left = peaks[min(n + slot, len(peaks) - 1)]
                 for line in range(count * tall):
                     y = (source * count + line // tall) * CELLS_H + top * (STEP_Y // CELL) + line % tall
-                    store(
-                        inputs,
-                        (slot * count * tall + line) * wide,
-                        load(cells, y * CELLS_W + left * (STEP_X // CELL), 8),
-                    )
+                    values = load(cells, y * CELLS_W + left * (STEP_X // CELL), 8)
+                    store(inputs, (slot * count * tall + line) * wide, values)
             for layer, weights in enumerate((refiner.first, refiner.second, refiner.last)):
                 _layer(weights, refiner.biases, layer, inputs, fixes)
         box, patch, fix = out[n], patches[k], fixes[n % 2]

@@ -12,8 +12,7 @@ from vehdet_gpu.io.addresses import refuse_address
 from vehdet_gpu.io.footage.frame_folder import FrameFolder
 from vehdet_gpu.io.footage.video_file import VideoFile
 from vehdet_gpu.records import Frame
-
-MIN_FPS, MAX_FPS = 0.01, 1000
+from vehdet_gpu.settings import check_fps
 
 
 class Footage(Protocol):
@@ -43,8 +42,7 @@ class Footage(Protocol):
 def open_footage(path: Path | str, fps: float | None = None) -> Footage:
     """A folder needs `fps`. For a video it replaces the timestamps, as slow motion and time-lapse need."""
     path = Path(path)
-    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
-        raise VehdetError(f"--fps must be between {MIN_FPS} and {MAX_FPS} frames a second, not {fps:g}")
+    check_fps(fps)
     refuse_address(path)
     if not path.exists():
         raise VehdetError(f"{path} does not exist")

@@ -58,14 +58,14 @@ class CarPark:
             for stall in row:
                 space.take(stall, self._depth_m, self._stall_m)
                 if rng.random() < taken:
-                    model = album.vehicle(rng, long=False, real=rng.random() < REAL_SHARE)
-                    body = model.body
+                    look = album.vehicle(rng, long=False, real=rng.random() < REAL_SHARE)
+                    body = look.body
                     size = min(usual_size * rng.uniform(0.94, 1.06), (self._stall_m - 0.15) / body.width)
                     if body.length * size < self._depth_m + 0.9:
                         slack = (self._stall_m - body.width * size) / 2
                         at = complex(rng.normal(0, 0.25), rng.uniform(-0.7, 0.7) * slack)
                         pose = stall @ Pose(at, size * direction(rng.normal(0, 2) + 180 * rng.integers(2)))
-                        actors.append(Actor(body, pose, gain_on(rng, model, canvas, pose)))
+                        actors.append(Actor(body, pose, gain_on(rng, look, canvas, pose)))
         return actors
 
     def planted(self) -> list[complex]:

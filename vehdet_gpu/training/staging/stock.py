@@ -31,7 +31,7 @@ ROAD_RING_M = 1.6
 
 
 @dataclass(frozen=True)
-class Model:
+class Look:
     """A grey vehicle and the tone to compare with the road when choosing its brightness."""
 
     body: Body
@@ -45,16 +45,15 @@ class Photo:
     def __init__(self, still: Still) -> None:
         grey = still.grey()
         black = float(np.percentile(grey[::4, ::4][grey[::4, ::4] > 0], 0.3)) * 0.8
-        self.canvas = Canvas(
-            cv2.addWeighted(grey, 255 / (255 - black), grey, 0, -black * 255 / (255 - black)), Pose(0, 1 / still.gsd)
-        )
+        clear = cv2.addWeighted(grey, 255 / (255 - black), grey, 0, -black * 255 / (255 - black))
+        self.canvas = Canvas(clear, Pose(0, 1 / still.gsd))
         self.boxes = still.boxes * np.array([still.gsd] * 4 + [1])
         self.usable = still.usable
         length, width = self.boxes[:, 2], self.boxes[:, 3]
         fit = still.usable & (length == length.clip(*CUT_LENGTH_M)) & (width == width.clip(*CUT_WIDTH_M))
         self.cuttable = {long: np.flatnonzero(fit & ((length > LONG_M) == long)) for long in (False, True)}
         self._levels: dict[int, Canvas] = {}
-        self._models: dict[tuple[int, bool], Model] = {}
+        self._looks: dict[tuple[int, bool], Look] = {}
 
     def reduced(self, gsd: float) -> Canvas:
         """A copy that is fine enough for this scale, and no more than twice as fine."""
@@ -64,12 +63,12 @@ class Photo:
             self._levels[level] = Canvas(pixels, pose @ self.canvas.pose)
         return self._levels[level]
 
-    def cut(self, index: int, mirrored: bool) -> Model:
-        if (index, mirrored) not in self._models:
-            self._models[index, mirrored] = self._cut(index, mirrored)
-        return self._models[index, mirrored]
+    def cut(self, index: int, mirrored: bool) -> Look:
+        if (index, mirrored) not in self._looks:
+            self._looks[index, mirrored] = self._cut(index, mirrored)
+        return self._looks[index, mirrored]
 
-    def _cut(self, index: int, mirrored: bool) -> Model:
+    def _cut(self, index: int, mirrored: bool) -> Look:
         x, y, length, width, heading = self.boxes[index]
         ring = self.boxes[[index]] + (0, 0, ROAD_RING_M, 2 * ROAD_RING_M, 0)
         around = self.canvas.sample(box_samples(ring).reshape(-1, 4)[:, [0, -1]], outside=128)
@@ -81,7 +80,7 @@ class Photo:
         sprite = Sprite.masked(cv2.flip(upright.pixels, 0) if mirrored else upright.pixels, mask.pixels, mask.pose)
         sprite = bodies.grounded(np.random.default_rng(index), sprite)
         body = bodies.vehicle(sprite, length + CUT_TRIM_M, width + CUT_TRIM_M)
-        return Model(body, max(float(np.median(around)), 1), real=True)
+        return Look(body, max(float(np.median(around)), 1), real=True)
 
 
 class Album:
@@ -101,7 +100,7 @@ class Album:
             self._photos[group, index] = Photo(self._groups[group][index])
         return self._photos[group, index]
 
-    def vehicle(self, rng: np.random.Generator, long: bool, real: bool) -> Model:
+    def vehicle(self, rng: np.random.Generator, long: bool, real: bool) -> Look:
         """A vehicle cut from a still, if one is wanted and that still has one; otherwise a drawn one."""
         if real and len(choices := (photo := self.photo(rng)).cuttable[long]):
             return photo.cut(int(choices[rng.integers(len(choices))]), rng.random() < 0.5)
@@ -113,7 +112,7 @@ def _in_grey(body: Body) -> Body:
 
 
 @cache
-def _drawn(long: bool, variant: int) -> Model:
+def _drawn(long: bool, variant: int) -> Look:
     rng = np.random.default_rng([long, variant])
     kinds = LONG_KINDS if long else SHORT_KINDS
     paint, lean = any_paint(rng), any_direction(rng) * 0.35 * rng.random() ** 1.5
@@ -122,7 +121,7 @@ def _drawn(long: bool, variant: int) -> Model:
         paint = np.full(3, rng.uniform(220, 255))
     body = _in_grey(draw_vehicle(rng, kind, lean, paint))
     body = replace(body, heights=body.heights * rng.uniform(0.85, 1.25))
-    return Model(body, float(paint @ (0.3, 0.59, 0.11)), real=False)
+    return Look(body, float(paint @ (0.3, 0.59, 0.11)), real=False)
 
 
 @cache

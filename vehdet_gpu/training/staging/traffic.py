@@ -11,7 +11,7 @@ from vehdet_gpu.rendering.canvas import Canvas
 from vehdet_gpu.rendering.compose import Actor
 from vehdet_gpu.rendering.pose import Pose, any_direction, direction
 from vehdet_gpu.training.staging.ground import LANE_M, Ground, Road, anywhere
-from vehdet_gpu.training.staging.stock import Album, Model
+from vehdet_gpu.training.staging.stock import Album, Look
 
 MOVERS = (30, 60)
 MAX_ATTEMPTS = 200
@@ -91,11 +91,11 @@ def plan_traffic(
     wanted, movers = rng.integers(*MOVERS), []
     candidates, elbow_m = _candidates(rng, album, ground, extent), rng.choice(ELBOW_ROOM_M)
     for _ in range(MAX_ATTEMPTS):
-        model, pose, speed = next(candidates)
-        mover = Mover(Actor(model.body, pose), speed, _curvature(rng, model.body, speed))
+        look, pose, speed = next(candidates)
+        mover = Mover(Actor(look.body, pose), speed, _curvature(rng, look.body, speed))
         spare = elbow_m * rng.random()
-        if space.claim(pose, model.body.length + 2 * spare, model.body.width + spare, mover.at(start_s).pose.at):
-            movers.append(mover._replace(actor=Actor(model.body, pose, gain_on(rng, model, ground.canvas, pose))))
+        if space.claim(pose, look.body.length + 2 * spare, look.body.width + spare, mover.at(start_s).pose.at):
+            movers.append(mover._replace(actor=Actor(look.body, pose, gain_on(rng, look, ground.canvas, pose))))
             wanted -= speed > 0
             if not wanted:
                 break
@@ -104,7 +104,7 @@ def plan_traffic(
 
 def _candidates(
     rng: np.random.Generator, album: Album, ground: Ground, extent: float
-) -> Iterator[tuple[Model, Pose, float]]:
+) -> Iterator[tuple[Look, Pose, float]]:
     """Vehicles with their poses and speeds, lane by lane along one stretch of road after another."""
     while True:
         road = _stretch(rng, ground, extent)
@@ -113,10 +113,10 @@ def _candidates(
             speed = shared_speed if rng.random() < 0.5 else _speed(rng)
             speed *= rng.random() > STANDING_LANE_SHARE
             frame = road.pose @ Pose(road.lane_centre(lane), -1 if lane < opposed else 1)
-            for model, pose in _queue(rng, album, road.length, speed):
+            for look, pose in _queue(rng, album, road.length, speed):
                 at = frame(pose.at)
                 if max(abs(at.real), abs(at.imag)) < extent / 2 + 1:
-                    yield model, frame @ pose, speed and float(min(max(speed * rng.uniform(0.93, 1.07), 1), 40))
+                    yield look, frame @ pose, speed and float(min(max(speed * rng.uniform(0.93, 1.07), 1), 40))
 
 
 def _stretch(rng: np.random.Generator, ground: Ground, extent: float) -> Road:
@@ -139,16 +139,16 @@ def _stretch(rng: np.random.Generator, ground: Ground, extent: float) -> Road:
     return Road(poses[np.argmin(tones.std(axis=1) / tones.mean(axis=1) ** 1.5)], lanes, rng.uniform(*LANE_M), length)
 
 
-def _queue(rng: np.random.Generator, album: Album, length: float, speed: float) -> Iterator[tuple[Model, Pose]]:
+def _queue(rng: np.random.Generator, album: Album, length: float, speed: float) -> Iterator[tuple[Look, Pose]]:
     """Vehicles one behind another along x, closer together the slower they go."""
     usual_gap = rng.choice([0.6, 2.5, 8, 16]) * (1 + speed / 8)
     x = -length / 2 + rng.uniform(-3, 3)
     while x < length / 2:
         long = rng.random() < LONG_SHARE
-        model = album.vehicle(rng, long, real=rng.random() < REAL_SHARE[long])
+        look = album.vehicle(rng, long, real=rng.random() < REAL_SHARE[long])
         scale = 1 + rng.uniform(-1, 1) * SIZE_SPREAD
-        half = model.body.length * scale / 2
-        yield model, Pose(complex(x + half, rng.normal(0, 0.2)), scale * direction(rng.normal(0, 1.5)))
+        half = look.body.length * scale / 2
+        yield look, Pose(complex(x + half, rng.normal(0, 0.2)), scale * direction(rng.normal(0, 1.5)))
         x += 2 * half + MIN_GAP_M + MIN_HEADWAY_S * speed + rng.exponential(usual_gap)
 
 
@@ -162,11 +162,11 @@ def _curvature(rng: np.random.Generator, body: Body, speed: float) -> float:
     return rng.uniform(-1, 1) / max(MIN_TURN_RADIUS_M, body.length, speed**2 / MAX_CORNERING_MPS2)
 
 
-def gain_on(rng: np.random.Generator, model: Model, ground: Canvas, pose: Pose) -> float:
+def gain_on(rng: np.random.Generator, look: Look, ground: Canvas, pose: Pose) -> float:
     """Real vehicles keep their contrast with the road; many drawn ones are brought to the road's own grey."""
     road = float(ground.sample(pose(np.array([-1.5, -0.5j, 0.5j, 1.5])), outside=128).mean())
-    match = road / model.tone
-    if model.real:
+    match = road / look.tone
+    if look.real:
         return min(max(match * rng.uniform(0.85, 1.15), 0.55), 1.7)
     if 0.3 < match < 1.8 and rng.random() < ROAD_GREY_SHARE:
         return match * rng.uniform(0.85, 1.15)
