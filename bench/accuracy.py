@@ -13,7 +13,8 @@ from vehdet_gpu.evaluation.results import Results
 from vehdet_gpu.evaluation.truth import Truth, read_truth
 from vehdet_gpu.scene import Scene
 
-from .clips import LABELLED, Clip, decode, encode, parser, read_clip, rows_where
+from .clips import LABELLED, Clip, decode, encode, read_clip, rows_where
+from .options import parser
 from .targets import Targets, row, table
 
 GOALS = {"crossing": (0.97, 0.76), "highway": (0.98, 0.78), "flyover": (0.93, 0.68), "flyover_flown": (0.93, 0.68)}
@@ -57,7 +58,7 @@ def heading_errors(scene: Scene) -> np.ndarray:
 
 
 def main() -> None:
-    folder, targets = parser(__doc__).parse_args().clips, Targets()
+    folder, targets = parser(__doc__).parse_args().data / "video", Targets()
     clips = [(read_clip(folder / name), read_truth(folder / name)) for name in LABELLED]
 
     table("With the GSD given", "clip", "f", "precision", "recall", "N-MODP", "f of the paper preset")

@@ -1,6 +1,5 @@
 """The footage that the benchmarks run on."""
 
-import argparse
 import json
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,16 +24,9 @@ class Clip(NamedTuple):
     gsd: float
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
-    found = argparse.ArgumentParser(description=description)
-    default = Path(__file__).parents[2] / "shared" / "data" / "video"
-    found.add_argument("--clips", type=Path, default=default, help="holds a folder with video.mp4 and clip.json a clip")
-    return found
-
-
 def read_clip(folder: Path) -> Clip:
     if not (folder / "clip.json").is_file():
-        raise SystemExit(f"{folder} has no clip.json: say with --clips where the footage is")
+        raise SystemExit(f"{folder} has no clip.json: say with --data where the footage is")
     facts = json.loads((folder / "clip.json").read_text(encoding="utf-8"))
     return Clip(folder.name, decode(folder / "video.mp4"), facts["fps"], facts["gsd"])
 
@@ -76,9 +68,8 @@ def rendered_4k(megabits: int, seconds: int = 10) -> Path:
         path.parent.mkdir(exist_ok=True)
         scene = Scene(3, (1920, 1080), 2 * GSD_4K, 30, seconds)
         frames = (cv2.resize(frame.pixels, (3840, 2160)) for frame in scene.frames())
-        rate = (
-            f"bitrate={megabits * 1000}:vbv-maxrate={megabits * 1000}:vbv-bufsize={megabits * 1000}:cabac=1:deblock=0,0"
-        )
+        kilobits = megabits * 1000
+        rate = f"bitrate={kilobits}:vbv-maxrate={kilobits}:vbv-bufsize={kilobits}:cabac=1:deblock=0,0"
         encode(path.with_suffix(".part.mp4"), frames, 30, preset="superfast", **{"x264-params": rate}).replace(path)
     return path
 

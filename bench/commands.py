@@ -22,9 +22,9 @@ from vehdet_gpu.counting.census import picture_files
 from vehdet_gpu.counting.job import Outputs, count_files
 from vehdet_gpu.detecting.job import detect
 from vehdet_gpu.evaluation.job import evaluate_files
-from vehdet_gpu.formations.job import formation_files
+from vehdet_gpu.formations import job as formations
 from vehdet_gpu.geometry.boxes import box_corners
-from vehdet_gpu.io.pictures.labels import read_stills
+from vehdet_gpu.io.pictures.labels import dota_text, read_stills
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.drawing import start_site, write_page
 from vehdet_gpu.survey.job import survey
@@ -63,10 +63,9 @@ class Inputs:
         for seed, place in enumerate(("market", "station")):
             scene = Scene(seed, SIZE, GSD, 1, self.size)
             for index, frame in enumerate(scene.frames()):
-                corners = box_corners(scene.vehicles(index).boxes).reshape(-1, 8).round(2)
-                lines = [f"gsd:{GSD}", *(" ".join(map(str, box)) + " vehicle 0" for box in corners)]
+                labels = dota_text(box_corners(scene.vehicles(index).boxes), GSD)
                 cv2.imwrite(str(self.folder / f"images/{place}_{index}.png"), frame.pixels)
-                (self.folder / f"labelTxt/{place}_{index}.txt").write_text("\n".join(lines))
+                (self.folder / f"labelTxt/{place}_{index}.txt").write_text(labels)
         return self.folder
 
 
@@ -94,9 +93,10 @@ def _site(inputs: Inputs, out: Path) -> Job:
     return [inputs.video, "-o", output, "--gsd", GSD, "--at", inputs.size], call
 
 
-def _stills(function: Callable[[list[Path], Path], object], inputs: Inputs, out: Path) -> Job:
+def _stills(function: Callable, outputs: Callable, inputs: Inputs, out: Path) -> Job:
     folder, output = inputs.stills / "images", out.with_suffix(".csv")
-    return [folder, "-o", output, "--gsd", GSD], lambda: function(picture_files([folder]), output)
+    arguments = [folder, "-o", output, "--gsd", GSD]
+    return arguments, lambda: function(picture_files([folder]), outputs(output), Counter(), GSD)
 
 
 def _evaluate(inputs: Inputs, out: Path) -> Job:
@@ -131,8 +131,8 @@ SIZED: dict[str, Callable[[Inputs, Path], Job]] = {
     "survey": partial(_footage, survey, "", True),
     "batch": _batch,
     "site": _site,
-    "count": partial(_stills, lambda pictures, output: count_files(pictures, Outputs(output), Counter(), GSD)),
-    "formations": partial(_stills, lambda pictures, output: formation_files(pictures, output, Counter(), gsd=GSD)),
+    "count": partial(_stills, count_files, Outputs),
+    "formations": partial(_stills, formations.formation_files, formations.Outputs),
     "evaluate": _evaluate,
     "tune": _tune,
     "train": _train,

@@ -1,12 +1,10 @@
-"""Counting in stills against its targets: python -m bench.counting [accuracy] [calibration] [speed] [memory]
-
-With no argument, all but `memory`, which writes and counts a 20,000 x 20,000 GeoTIFF.
-"""
+"""Counting in stills against its targets. The part `memory` writes and counts a 20,000 x 20,000 GeoTIFF."""
 
 import json
 import subprocess
 import sys
 import tempfile
+from argparse import Namespace
 from functools import cache
 from pathlib import Path
 
@@ -17,20 +15,19 @@ from vehdet_gpu.counting.settings import METHODS
 from vehdet_gpu.io.pictures.labels import read_stills
 
 from . import lighting, timing
+from .options import parser, run_parts
+from .stalls import CAR_PARKS
 from .targets import Targets, row, table
 
-SHARED = Path(__file__).parents[2] / "shared"
-CAR_PARKS = SHARED / "data/stills/car_parks"
 GSD, SIDE, LARGE_SIDE = 0.093, 640, 20_000
 
 
 @cache
 def tile() -> np.ndarray:
     """A rendered street, with its traffic and parked cars."""
-    from vehdet_gpu.io.pictures.arrays import to_grey
     from vehdet_gpu.scene import Scene
 
-    return to_grey(next(iter(Scene(0, (SIDE, SIDE), GSD, fps=1, seconds=1).frames())).pixels)
+    return Scene(0, (SIDE, SIDE), GSD, fps=1, seconds=1).frame(0, colour=False)
 
 
 def tile_ms(backend: str) -> float:
@@ -41,13 +38,14 @@ def tile_ms(backend: str) -> float:
     return timing.seconds(lambda: list(counter.search(tiles)), 3) * 1000 / len(tiles)
 
 
-def accuracy(targets: Targets) -> None:
+def accuracy(given: Namespace, targets: Targets) -> None:
+    lots, scorer = given.data / CAR_PARKS, given.data.parent / "score_lots.py"
     table("Car parks", "method", "found", "false", "missed", "f", "count error", "elsewhere")
     for method in METHODS:
         with tempfile.TemporaryDirectory() as folder:
             result = Path(folder, "vehicles.csv")
-            timing.vehdet("count", CAR_PARKS / "images", "--gsd", GSD, "--method", method, "-o", result)
-            scored = json.loads(subprocess.check_output([sys.executable, SHARED / "score_lots.py", CAR_PARKS, result]))
+            timing.vehdet("count", lots / "images", "--gsd", GSD, "--method", method, "-o", result)
+            scored = json.loads(subprocess.check_output([sys.executable, scorer, lots, result]))
         f, error, elsewhere = scored["f"], scored["count_error"], scored["elsewhere"]
         if method == "boosted":
             f, error = targets.at_least(f, 0.94), targets.at_most(error, 0.05)
@@ -55,9 +53,9 @@ def accuracy(targets: Targets) -> None:
         row(method, scored["tp"], scored["fp"], scored["fn"], f, error, elsewhere)
 
 
-def calibration(targets: Targets) -> None:
+def calibration(given: Namespace, targets: Targets) -> None:
     table("Count error outside the control patches", "method", "pictures", "fixed", "calibrated")
-    stills = read_stills(CAR_PARKS)
+    stills = read_stills(given.data / CAR_PARKS)
     for method in METHODS:
         errors = [lighting.count_errors(stills, method, spoil) for spoil in lighting.CONDITIONS.values()]
         for name, pair in zip(lighting.CONDITIONS, errors, strict=True):
@@ -66,7 +64,7 @@ def calibration(targets: Targets) -> None:
         row(method, "mean of the spoilt ones", f"{fixed:.3f}", targets.at_most(calibrated, fixed - 0.001))
 
 
-def speed(targets: Targets) -> None:
+def speed(given: Namespace, targets: Targets) -> None:
     counter = Counter(backend="cpu")
     table("Speed of the cpu backend", "picture", "ms for 640x640 pixels")
     row("a stream of tiles", targets.at_most(tile_ms("cpu"), 50, ".1f"))
@@ -76,7 +74,7 @@ def speed(targets: Targets) -> None:
     row("10,240 x 10,240", targets.at_most(large, 1.2 * small, ".1f"))
 
 
-def memory(targets: Targets) -> None:
+def memory(given: Namespace, targets: Targets) -> None:
     import rasterio
     from rasterio.windows import Window
 
@@ -94,14 +92,5 @@ def memory(targets: Targets) -> None:
     row(f"{cost.seconds:.0f}", targets.at_most(cost.megabytes, 2000, ".0f"))
 
 
-def main() -> None:
-    targets, parts = Targets(), {part.__name__: part for part in (accuracy, calibration, speed, memory)}
-    if not set(chosen := sys.argv[1:] or list(parts)[:-1]) <= set(parts):
-        raise SystemExit(__doc__)
-    for name in chosen:
-        parts[name](targets)
-    targets.finish()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(parser(__doc__), (accuracy, calibration, speed), (memory,))

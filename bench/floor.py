@@ -10,7 +10,8 @@ from vehdet_gpu.appearance.model import bundled_model
 from vehdet_gpu.backends import select
 from vehdet_gpu.backends.selfcheck import EveryStage, steps_for
 
-from .clips import Clip, parser, read_clip
+from .clips import Clip, read_clip
+from .options import parser
 from .targets import row, table
 
 # Integer operations, counted roughly from the kernels' inner loops.
@@ -69,7 +70,7 @@ def work_by_stage(clip: Clip) -> Mapping[str, Work]:
 
 
 def main() -> None:
-    clip = read_clip(parser(__doc__).parse_args().clips / "flyover")
+    clip = read_clip(parser(__doc__).parse_args().data / "video" / "flyover")
     work = work_by_stage(clip)
     table(f"A frame of {clip.name}", "stage", "kB", "million operations", "floor on an H100, µs")
     for name, part in work.items():
@@ -77,12 +78,8 @@ def main() -> None:
     total = Work(*np.sum(list(work.values()), 0))
     least = sum(part.microseconds(H100) for part in work.values())
     row("all", f"{total.bytes / 1e3:.0f}", f"{total.operations / 1e6:.0f}", f"{least:.1f}")
-    row(
-        "copy over PCIe",
-        f"{clip.frames[0].size / 1e3:.0f}",
-        "",
-        f"{1e6 * clip.frames[0].size / H100.bus_bytes_per_s:.1f}",
-    )
+    frame_bytes = clip.frames[0].size
+    row("copy over PCIe", f"{frame_bytes / 1e3:.0f}", "", f"{1e6 * frame_bytes / H100.bus_bytes_per_s:.1f}")
 
 
 if __name__ == "__main__":

@@ -17,8 +17,9 @@ from vehdet_gpu.backends.cuda import CudaBackend
 from vehdet_gpu.backends.selfcheck import first_difference, steps_for
 from vehdet_gpu.io.pictures.arrays import frozen
 
-from .clips import GSD_4K, Clip, parser, read_clip, rendered_4k, repeated
+from .clips import GSD_4K, Clip, read_clip, rendered_4k, repeated
 from .floor import Card, work_by_stage
+from .options import parser
 from .stock import stock_ms
 from .targets import Targets, row, table
 from .timing import decode_only, ms_per_frame, seconds, vehdet
@@ -147,8 +148,8 @@ def main() -> None:
     short = rendered_4k(25)
     large = frozen(np.array([frame.pixels for frame in islice(open_footage(short).frames(), 60)]))
     clips = [
-        read_clip(arguments.clips / "flyover"),
-        read_clip(arguments.clips / "city_1080p"),
+        read_clip(arguments.data / "video" / "flyover"),
+        read_clip(arguments.data / "video" / "city_1080p"),
         Clip("4K", large, 30, GSD_4K),
     ]
     check(clips[::2])

@@ -11,6 +11,8 @@ from vehdet_gpu.counting import Counter, CountSettings, Vehicles
 from vehdet_gpu.counting.calibration import Evidence, calibrate
 from vehdet_gpu.io.pictures.labels import Still
 
+from .stalls import read_stalls
+
 FULL_STALLS, EMPTY_STALLS = 10, 20  # a picture's control patches, if it has twice as many
 
 
@@ -41,8 +43,7 @@ class Lot(NamedTuple):
 
 def lot_of(still: Still) -> Lot | None:
     """The first stalls of each kind in the label file, which mostly lie side by side. None if there are too few."""
-    lines = (still.path.parents[1] / "stalls" / f"{still.path.stem}.txt").read_text().splitlines()
-    stalls = np.array([line.split()[:8] for line in lines], np.float32).reshape(-1, 4, 2)
+    stalls = read_stalls(still)
     held = _holding(stalls, still.boxes[:, :2])
     certain = ~held[:, ~still.usable].any(1)
     stalls, taken = stalls[certain], held[certain].any(1)

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from vehdet_gpu.evaluation.truth import Truth, read_truth
+from vehdet_gpu.geometry.homography import similarity
 
 from .accuracy import judge, thinned
-from .clips import Clip, parser, read_clip
+from .clips import Clip, read_clip
+from .options import parser
 from .targets import row, table
 
 GSDS, RATES, TILTS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.8), (10, 5, 3, 2.5), (15, 30, 45)
@@ -30,14 +32,14 @@ def coarser(clip: Clip, truth: Truth, gsd: float) -> tuple[Clip, Truth]:
     frames = np.array(
         [cv2.resize(frame, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) for frame in clip.frames]
     )
-    h = np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
+    h = similarity(zoom, (zoom - 1) / 2 * (1 + 1j))
     return clip._replace(frames=frames, gsd=gsd), seen_through(h, frames, truth)
 
 
 def slanted(clip: Clip, truth: Truth, degrees: float) -> tuple[Clip, Truth]:
     """The flat picture as a tilted camera would see it, so without the sides of the vehicles."""
     (height, width), angle = clip.frames.shape[1:], np.radians(degrees)
-    centre = np.array([[1, 0, width / 2], [0, 1, height / 2], [0, 0, 1]])
+    centre = similarity(1, complex(width, height) / 2)
     tilt = np.array([[1, 0, 0], [0, np.cos(angle), 0], [0, -np.sin(angle) / (FOCAL_WIDTHS * width), 1]])
     h = centre @ tilt @ np.linalg.inv(centre)
     frames = np.array([cv2.warpPerspective(frame, h, (width, height)) for frame in clip.frames])
@@ -45,7 +47,7 @@ def slanted(clip: Clip, truth: Truth, degrees: float) -> tuple[Clip, Truth]:
 
 
 def main() -> None:
-    folder = parser(__doc__).parse_args().clips
+    folder = parser(__doc__).parse_args().data / "video"
     clips = [(read_clip(folder / name), read_truth(folder / name)) for name in ("crossing", "highway", "flyover")]
     table("f by GSD", "clip", *(f"{gsd} m" for gsd in GSDS))
     for clip, truth in clips:

@@ -13,7 +13,8 @@ from vehdet_gpu import Detector
 from vehdet_gpu.backends import probe
 from vehdet_gpu.backends.host import HostBackend, usable_cores
 
-from .clips import GSD_4K, Clip, parser, read_clip, rendered_4k
+from .clips import GSD_4K, Clip, read_clip, rendered_4k
+from .options import parser
 from .stock import stock_ms
 from .targets import Targets, row, table
 from .timing import decode_only, ms_per_frame, python, vehdet
@@ -102,7 +103,7 @@ def commands(clips: Path, targets: Targets) -> None:
 
 
 def main() -> None:
-    clips, targets = parser(__doc__).parse_args().clips, Targets()
+    clips, targets = parser(__doc__).parse_args().data / "video", Targets()
     chain(read_clip(clips / "flyover"), targets)
     commands(clips, targets)
     targets.finish()

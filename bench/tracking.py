@@ -1,11 +1,11 @@
-"""Tracking and surveys against their targets: `python -m bench.tracking [clips] [junction] [time] [memory]`."""
+"""Tracking and surveys against their targets."""
 
 import pickle
 import tempfile
+from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.junction import gate_drift_m, right_movements
 from vehdet_gpu import Detector
 from vehdet_gpu.detecting.run import Summary
 from vehdet_gpu.evaluation.results import Results
@@ -23,7 +23,9 @@ from vehdet_gpu.tracking.records import gather
 from vehdet_gpu.tracking.tracker import Tracker
 
 from . import timing
-from .clips import Clip, parser, read_clip
+from .clips import Clip, read_clip
+from .junction import gate_drift_m, right_movements
+from .options import parser, run_parts
 from .targets import Targets, row, table
 
 IDF1 = {"crossing": 0.93, "highway": 0.98, "flyover": 0.88, "flyover_flown": 0.88}
@@ -42,7 +44,8 @@ def detected(clip: Clip) -> list[Sight]:
     return list(zip(Detector(clip.gsd).run(clip.frames, clip.fps), glimpses(clip), strict=True))
 
 
-def clips(folder: Path, targets: Targets) -> None:
+def clips(given: Namespace, targets: Targets) -> None:
+    folder = given.data / "video"
     table("Tracks on real footage", "clip", "IDF1", "id switches", "stopped recall", "median speed error")
     for name, idf1 in IDF1.items():
         clip = read_clip(folder / name)
@@ -67,8 +70,8 @@ def clips(folder: Path, targets: Targets) -> None:
         row(*way, counted, true, targets.at_most(abs(counted - true), 1, "d"))
 
 
-def junction(seed: int, flow_per_h: float, targets: Targets) -> None:
-    scene = Scene(seed, (480, 360), 0.22, 6, 600, red_s=90, flow_per_h=flow_per_h, hovering=True)
+def junction(given: Namespace, targets: Targets) -> None:
+    scene = Scene(given.seed, (480, 360), 0.22, 6, 600, red_s=90, flow_per_h=given.flow, hovering=True)
     tracker, study, drift_m = Tracker(site := scene.site()), Study(site), 0.0
     for tracks in tracker.follow(Detector(scene.gsd), scene.frames(), scene.fps):
         study.add(tracks, tracker.reference_gsd)
@@ -78,15 +81,15 @@ def junction(seed: int, flow_per_h: float, targets: Targets) -> None:
     row(trips, targets.at_least(right / trips, 0.98), targets.at_most(drift_m, 0.5))
 
 
-def time(folder: Path, targets: Targets) -> None:
-    clip = read_clip(folder / "flyover")
+def time(given: Namespace, targets: Targets) -> None:
+    clip = read_clip(given.data / "video" / "flyover")
     found = [detections for detections, _ in detected(clip)]
     seconds = timing.seconds(lambda: list(Tracker().run(zip(found, glimpses(clip), strict=True))), 5)
     table("Tracking on flyover, glimpses included", "ms a frame")
     row(targets.at_most(1000 * seconds / len(found), 1, ".2f"))
 
 
-def memory(targets: Targets) -> None:
+def memory(given: Namespace, targets: Targets) -> None:
     """Detection's own memory is measured elsewhere. Here two detected minutes are replayed."""
     scene = Scene(0, (480, 360), 0.22, 6, 120, red_s=30, hovering=True)
     detector = Detector(scene.gsd)
@@ -112,21 +115,9 @@ def replay(folder: str, laps: int) -> None:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*", default=["clips", "time"], help="clips, junction, time or memory")
     arguments.add_argument("--seed", type=int, default=0, help="of the junction")
     arguments.add_argument("--flow", type=float, default=850, help="vehicles an hour on each arm of the junction")
-    given, targets = arguments.parse_args(), Targets()
-    parts = {
-        "clips": lambda: clips(given.clips, targets),
-        "junction": lambda: junction(given.seed, given.flow, targets),
-        "time": lambda: time(given.clips, targets),
-        "memory": lambda: memory(targets),
-    }
-    if unknown := set(given.parts) - set(parts):
-        arguments.error(f"there is no part {', '.join(unknown)}")
-    for name in given.parts:
-        parts[name]()
-    targets.finish()
+    run_parts(arguments, (clips, time), (junction, memory))
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ def test_bad_options_are_named(options, complaint):
         Detector(**{"backend": "cpu", **options})
 
 
-@pytest.mark.parametrize(("fps", "complaint"), [(None, "carry no time"), (1, "at least 2"), (float("inf"), "rate")])
+@pytest.mark.parametrize(("fps", "complaint"), [(None, "carry no time"), (1, "from 2 to 1000"), (float("inf"), "rate")])
 def test_a_bad_rate_is_named(fps, complaint):
     with pytest.raises(VehdetError, match=complaint):
         run(frames(), fps)

@@ -11,10 +11,10 @@ from vehdet_gpu.detecting.run import Options, Summary
 from vehdet_gpu.evaluation.detections import WARM_UP_S, Evaluation, evaluate
 from vehdet_gpu.evaluation.results import read_results
 from vehdet_gpu.evaluation.truth import Truth
-from vehdet_gpu.io.claims import claimed
 from vehdet_gpu.io.footage import open_footage, picture_at
 from vehdet_gpu.io.output import whole_file
 from vehdet_gpu.io.pictures.files import encoded
+from vehdet_gpu.io.receipts import claimed
 from vehdet_gpu.io.tables.rows import row_writer
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.records import DETECTION

@@ -16,7 +16,8 @@ from vehdet_gpu.training.recipes import RECIPES
 from vehdet_gpu.training.train import make_examples, split
 
 from .. import speed
-from ..clips import LABELLED, parser, rows_where
+from ..clips import LABELLED, rows_where
+from ..options import parser
 from ..targets import Targets, row, table
 from . import classifiers, segments, windows
 from .cascades import Cascades
@@ -90,15 +91,12 @@ def methods(trials: Sequence[Trial]) -> None:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--quick", action="store_true", help="few frames and small training sets")
-    options.add_argument(
-        "--stills", type=Path, help="holds the training sets; by default stills/train beside the clips"
-    )
     options.add_argument("--output", type=Path, default=Path(__file__).parents[1] / "cache", help="for the plots")
     arguments = options.parse_args()
-    effort, folder = QUICK if arguments.quick else FULL, arguments.stills or arguments.clips.parent / "stills" / "train"
+    effort, folder = QUICK if arguments.quick else FULL, arguments.data / "stills" / "train"
     arguments.output.mkdir(parents=True, exist_ok=True)
 
-    trials = [read_trial(arguments.clips / name, effort.frames) for name in LABELLED]
+    trials = [read_trial(arguments.data / "video" / name, effort.frames) for name in LABELLED]
     rng, sets = np.random.default_rng(0), split([still for name in SOURCES for still in read_stills(folder / name)])
     first, second = (
         make_examples(

@@ -58,7 +58,8 @@ def test_a_faulty_model_is_refused_in_one_line(tmp_path, change, complaint):
 
 def test_weights_that_could_overflow_the_kernels_are_refused(tmp_path):
     model = bundled_model("default")
-    replace(model, refiner=model.refiner._replace(last=model.refiner.last * 0 - 32768)).save(tmp_path / "model.json")
+    heavy = model.refiner._replace(last=np.full_like(model.refiner.last, -32768))
+    replace(model, refiner=heavy).save(tmp_path / "model.json")
     with pytest.raises(VehdetError, match="too large"):
         load_model(tmp_path / "model.json")
 

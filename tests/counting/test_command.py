@@ -133,7 +133,7 @@ def test_bad_pictures_are_named_and_the_rest_are_done(yard, tmp_path, capsys):
         ("yard.png --gsd 9.3", "metres per pixel"),
         ("yard.png --gsd 0.1 -o v.geojson", "GeoJSON needs"),
         ("yard.png --gsd 0.1 --counts vehicles.csv", "same name"),
-        ("yard.png --gsd 0.1 --dota .", "your own files"),
+        ("yard.png --gsd 0.1 --dota .", "was not made by the count"),
         ("yard.png yard.jpg --gsd 0.1 --yolo new", "would both be written"),
         ("yard.png --gsd 0.1 --false-alarms 5", "between 0 and 1"),
     ],

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vehdet_gpu.formations.finder import Spacing, find_formations
+from vehdet_gpu.formations.fitting import Costs, fit_boundary
 from vehdet_gpu.formations.samples import gather
 from vehdet_gpu.formations.spectrum import strongest_peak
-from vehdet_gpu.tuned.boundary import Costs, fit_boundary
 
 GSD = 0.1
 

@@ -11,11 +11,11 @@ import pytest
 from bench.junction import gate_drift_m, right_movements
 from vehdet_gpu import Detector
 from vehdet_gpu.cli import main
+from vehdet_gpu.io.footage.telemetry import read_clock
 from vehdet_gpu.io.footage.video_writer import VideoWriter
 from vehdet_gpu.scene import Scene
 from vehdet_gpu.sites.site import Site
 from vehdet_gpu.survey.job import survey
-from vehdet_gpu.survey.recording import read_clock
 from vehdet_gpu.survey.study import NO_VIDEO, Study
 from vehdet_gpu.tracking.tracker import Tracker
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from vehdet_gpu.counting import CountSettings
-from vehdet_gpu.tuned.boundary import Costs
+from vehdet_gpu.formations.fitting import Costs
 from vehdet_gpu.tuned.parameters import TRIED
 from vehdet_gpu.tuning.risk import Outcome, Tally
 from vehdet_gpu.tuning.search import tune

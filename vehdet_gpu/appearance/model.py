@@ -86,9 +86,7 @@ def load_model(path: Path) -> Model:
     file = load_document(path, _File, "model", MAX_FILE_MB)
     window, channels = Window(file.pixel_m, file.lengths_m, file.candidate, file.threshold), CHANNEL_SETS[file.channels]
     try:
-        return Model(
-            window, channels, _cascade(file.cascade, channels), _refiner(file.refiner, channels), file.training
-        )
+        cascade, refiner = _cascade(file.cascade, channels), _refiner(file.refiner, channels)
     except ValueError as error:
         raise VehdetError(f"{path} is not a usable model: {error}") from error
     return Model(window, channels, cascade, refiner, file.training)

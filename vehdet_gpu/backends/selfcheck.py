@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import cv2
@@ -28,11 +29,13 @@ class EveryStage:
     def __call__(self, stages: Any, work: Work) -> tuple:
         made: dict[str, Any] = {}
 
-        class Watched:
-            def __getattr__(self, name: str) -> Any:
-                return lambda *args: made.setdefault(name, getattr(stages, name)(*args))
+        def watched(name: str, *args: Any) -> Any:
+            result = getattr(stages, name)(*args)
+            made[name] = result[0] if name == "lay_grid" else result  # its camera and vectors are constants
+            return result
 
-        self._chain(Watched(), work, self.model)
+        spies = SimpleNamespace(**{name: partial(watched, name) for name in cpu_reference.__all__})
+        self._chain(spies, work, self.model)
         self.names = list(made)
         return tuple(made.values())
 

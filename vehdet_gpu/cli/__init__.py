@@ -13,7 +13,7 @@ from vehdet_gpu.cli import batch, count, demo, detect, doctor, evaluate, formati
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.addresses import is_address, without_secrets
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _module in (demo, detect, track, site, survey, count, formations, batch, train, tune, evaluate, doctor):
     app.command()(getattr(_module, _module.__name__.rpartition(".")[2]))
 
@@ -26,11 +26,11 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+@app.callback(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 def _vehdet(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Find moving vehicles in drone and aircraft video."""
+    """Find moving vehicles in drone and aircraft video, and count vehicles in overhead stills."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,9 +1,8 @@
 """`vehdet batch`."""
 
 from collections import Counter
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -15,31 +14,19 @@ if TYPE_CHECKING:
     from vehdet_gpu.batch import Result
 
 
-class Format(StrEnum):
-    csv = "csv"
-    jsonl = "jsonl"
-    parquet = "parquet"
-
-
+@options.shared("gsd", "fps", "backend", "preset", "model", "settings", "nvdec")  # each worker picks its own card
 def batch(
     sources: Annotated[list[Path], typer.Argument(help="Videos, and folders to search for them.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the tables go.")],
     track: Annotated[bool, typer.Option("--track", help="Write tracks rather than detections.")] = False,
     site: Annotated[Path | None, typer.Option(metavar="FILE", help="From 'vehdet site', for --track.")] = None,
-    format: Annotated[Format, typer.Option(help="Of the tables.")] = Format.csv,
+    format: Annotated[Literal["csv", "jsonl", "parquet"], typer.Option(help="Of the tables.")] = "csv",
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     workers: Annotated[
-        int | None,
-        typer.Option(min=1, max=1024, metavar="N", help="Local processes, for a lighter load."),
+        int | None, typer.Option(min=1, max=1024, metavar="N", help="Local processes, for a lighter load.")
     ] = None,
     segment: Annotated[float, typer.Option(metavar="S", help="Split long videos into about this many seconds.")] = 120,
-    gsd: options.Gsd = None,
-    fps: options.Fps = None,
-    backend: options.Backend = options.BackendName.auto,
-    preset: options.Preset = options.PresetName.default,
-    model: options.Model = None,
-    settings: options.Settings = None,
-    nvdec: options.Nvdec = False,
+    **chosen: Any,
 ) -> None:
     """Detect or track in many videos. Run again, it does only what is missing or has changed."""
     from vehdet_gpu.batch import batch
@@ -50,13 +37,13 @@ def batch(
             output,
             track=track,
             site=site,
-            format=format.value,
+            format=format,
             ray=ray,
             workers=workers,
             segment_s=segment,
             progress=progress,
             finished=_show,
-            **options.chosen(gsd, fps, backend, preset, model, settings, 0, nvdec),  # each worker picks its own card
+            **chosen,
         )
     for folder in report.passed_over:
         print(_printable(f"Passed over {folder}: a folder of frames needs --fps"))

@@ -17,15 +17,15 @@ def demo(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to leave the files.")
     ] = FOLDER,
-    backend: options.Backend = options.BackendName.auto,
+    backend: options.Backend = "auto",
     seed: Annotated[int, typer.Option(min=0, help="Another number gives another town and other traffic.")] = 0,
 ) -> None:
-    """Render a drone video of a junction, find and follow its vehicles, and write a traffic survey."""
+    """Survey a rendered junction, to see what it all does."""
     from vehdet_gpu.demo import FILES, FPS, SECONDS, run
     from vehdet_gpu.scene import Scene
 
     with progress_bar("Rendering, detecting, drawing") as progress:
-        summary, score, figures = run(Scene(seed, fps=FPS, seconds=SECONDS), output, backend.value, progress)
+        summary, score, figures = run(Scene(seed, fps=FPS, seconds=SECONDS), output, backend, progress)
     print(*describe(summary), sep="\n")
     print(f"Against the rendered truth: precision {score.precision:.3f}, recall {score.recall:.3f}")
     print(*findings(figures), sep="\n")

@@ -20,23 +20,16 @@ MAX_STRETCHES_SHOWN = 10
 FORMATS = ".csv, .parquet, .jsonl, or - for JSON Lines on standard output."
 
 
+@options.for_video
 def detect(
     source: options.Source,
     output: Annotated[Path | None, typer.Option("--output", "-o", help=FORMATS, show_default="detections.csv")] = None,
     video: Annotated[Path | None, typer.Option(metavar="MP4", help="Also write the footage with boxes drawn.")] = None,
-    gsd: options.Gsd = None,
-    fps: options.Fps = None,
-    backend: options.Backend = options.BackendName.auto,
-    preset: options.Preset = options.PresetName.default,
-    model: options.Model = None,
-    settings: options.Settings = None,
-    device: options.Device = 0,
-    nvdec: options.Nvdec = False,
     duration: options.Duration = None,
     wait: options.Wait = 60,
+    **chosen: Any,
 ) -> None:
     """Find the moving vehicles in every frame."""
-    chosen = options.chosen(gsd, fps, backend, preset, model, settings, device, nvdec)
     if is_live(source, video, duration):
         return watch(source, output, duration_s=duration, wait_s=wait, **chosen)
 

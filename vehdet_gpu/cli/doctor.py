@@ -6,7 +6,7 @@ from vehdet_gpu.errors import VehdetError
 
 
 def doctor() -> None:
-    """Say which backends work here, why the others do not, and what to install."""
+    """Say which backends work here, and what to install."""
     from importlib.metadata import version
 
     from vehdet_gpu.backends import NAMES, probe

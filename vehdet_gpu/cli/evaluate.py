@@ -31,7 +31,7 @@ def evaluate(
         typer.Option("--tracks/--no-tracks", help="Judge ids and stopped vehicles. Default: if it has ids."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw precision against recall.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the curve: PNG, SVG or PDF.")] = None,
 ) -> None:
     """Score detections or tracks against labelled vehicles."""
     from vehdet_gpu.evaluation.job import evaluate_files

@@ -20,7 +20,7 @@ def site(
     fps: options.Fps = None,
     show: Annotated[bool, typer.Option("--open/--no-open", help="Open the page, when run in a terminal.")] = True,
 ) -> None:
-    """Mark gates, zones, car parks and the scale on a picture of a place, once for all later flights."""
+    """Mark gates, zones and the scale on a picture of a place. That serves all later flights over it."""
     from vehdet_gpu.io.output import check_output
     from vehdet_gpu.sites.drawing import page_for, start_site, write_page
     from vehdet_gpu.sites.site import check_scale, load_draft

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 CLOCKS = [f"%Y-%m-%d{between}%H:%M{seconds}" for between in " T" for seconds in ("", ":%S")]
 
 
+@options.for_video
 def survey(
     sources: Annotated[list[Path], typer.Argument(help="The video files of one flight, in order.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For the results.")] = Path("survey"),
@@ -31,16 +32,9 @@ def survey(
             formats=CLOCKS, metavar="TIME", help="Of the first frame, as '2025-05-14 07:30', if no .SRT says."
         ),
     ] = None,
-    gsd: options.Gsd = None,
-    fps: options.Fps = None,
-    backend: options.Backend = options.BackendName.auto,
-    preset: options.Preset = options.PresetName.default,
-    model: options.Model = None,
-    settings: options.Settings = None,
-    device: options.Device = 0,
-    nvdec: options.Nvdec = False,
+    **chosen: Any,
 ) -> None:
-    """Count the traffic of a flight by movement, measure its speeds, and write a report."""
+    """Count movements, measure speeds, and write a report."""
     from vehdet_gpu.survey import job
 
     with progress_bar("Surveying") as progress:
@@ -51,7 +45,7 @@ def survey(
             interval_min=interval,
             start=start,
             progress=progress,
-            **options.chosen(gsd, fps, backend, preset, model, settings, device, nvdec),
+            **chosen,
         )
     summaries = {part.path: part.summary for part in parts if part.summary}
     for path, summary in summaries.items():

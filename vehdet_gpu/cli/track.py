@@ -1,7 +1,7 @@
 """`vehdet track`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,24 +12,17 @@ from vehdet_gpu.cli.progress import progress_bar
 FORMATS = ".csv, .parquet, .jsonl, .txt (MOTChallenge), .geojson, or - for JSON Lines on standard output."
 
 
+@options.for_video
 def track(
     source: options.Source,
     output: Annotated[Path | None, typer.Option("--output", "-o", help=FORMATS, show_default="tracks.csv")] = None,
     video: Annotated[Path | None, typer.Option(metavar="MP4", help="Also draw ids, trails and speeds.")] = None,
     site: Annotated[Path | None, typer.Option(metavar="FILE", help="From 'vehdet site': its ground and scale.")] = None,
-    gsd: options.Gsd = None,
-    fps: options.Fps = None,
-    backend: options.Backend = options.BackendName.auto,
-    preset: options.Preset = options.PresetName.default,
-    model: options.Model = None,
-    settings: options.Settings = None,
-    device: options.Device = 0,
-    nvdec: options.Nvdec = False,
     duration: options.Duration = None,
     wait: options.Wait = 60,
+    **chosen: Any,
 ) -> None:
-    """Follow each vehicle: its id, place on the ground, speed and class."""
-    chosen = options.chosen(gsd, fps, backend, preset, model, settings, device, nvdec)
+    """Follow each vehicle: its id, place, speed and class."""
     if is_live(source, video, duration):
         return watch(source, output, track=True, site=site, duration_s=duration, wait_s=wait, **chosen)
 

@@ -18,7 +18,7 @@ def train(
         Path | None, typer.Option(metavar="FOLDER", help="A second set for pruning. Without it, some are held out.")
     ] = None,
     gsd: Annotated[float | None, typer.Option(metavar="M", help="Metres per pixel, where labels state none.")] = None,
-    preset: options.Preset = options.PresetName.default,
+    preset: options.Preset = "default",
     stills: Annotated[bool, typer.Option("--stills", help="Make a model for 'vehdet count', not for video.")] = False,
     examples: Annotated[
         int | None, typer.Option(min=10, max=20_000, help="How many to make from the pictures. Fewer train faster.")
@@ -30,7 +30,7 @@ def train(
     from vehdet_gpu.io.pictures.labels import read_stills
 
     check_output(output, (".json",))
-    if stills and preset != options.PresetName.default:
+    if stills and preset != "default":
         raise VehdetError("--stills has a recipe of its own: leave out --preset")
     labelled = [still for folder in folders for still in read_stills(folder, gsd)]
     second = read_stills(prune_on, gsd) if prune_on else None

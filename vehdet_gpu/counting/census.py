@@ -48,12 +48,9 @@ class Opened(NamedTuple):
     @property
     def to_wgs84(self) -> Callable[[np.ndarray], np.ndarray] | None:
         """From [..., 2] pixels to longitude and latitude, if the picture or its site is georeferenced."""
-        placing = self.placing
-        if getattr(self.raster, "georeferenced", False):
-            return self.raster.to_wgs84  # type: ignore[attr-defined]
-        if placing and placing.site.georeferenced:
+        if not self.raster.to_wgs84 and (placing := self.placing) and placing.site.georeferenced:
             return lambda points: placing.site.to_wgs84(project(placing.to_site, points))
-        return None
+        return self.raster.to_wgs84
 
 
 @dataclass(frozen=True)
@@ -86,6 +83,7 @@ def take_census(
     control patches fall back on.
     """
     failures: list[VehdetError] = []
+    gsd = None if gsd is None else check_gsd(gsd)
 
     def pictures() -> Iterator[tuple[Opened, Raster, float]]:
         for path in paths:

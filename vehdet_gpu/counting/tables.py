@@ -21,6 +21,11 @@ Writer = Callable[[Census], object]
 
 @contextmanager
 def vehicle_table(path: Path, zoned: bool) -> Iterator[Writer]:
+    """As GeoJSON it has a polygon for each vehicle, and refuses a picture that is not georeferenced."""
+    if path.suffix.lower() == ".geojson":
+        with feature_writer(path) as add:
+            yield lambda census: [add(*polygon) for polygon in _polygons(census)]
+        return
     columns = VEHICLE_COLUMNS if zoned else VEHICLE_COLUMNS[:-1]
     with csv_writer(path, columns) as write:
         yield lambda census: write(row[: len(columns)] for row in _vehicle_rows(census))
@@ -30,13 +35,6 @@ def vehicle_table(path: Path, zoned: bool) -> Iterator[Writer]:
 def count_table(path: Path) -> Iterator[Writer]:
     with csv_writer(path, COUNT_COLUMNS) as write:
         yield lambda census: write(_count_rows(census))
-
-
-@contextmanager
-def vehicle_map(path: Path) -> Iterator[Writer]:
-    """A polygon for each vehicle. The writer refuses a picture that is not georeferenced."""
-    with feature_writer(path) as add:
-        yield lambda census: [add(*polygon) for polygon in _polygons(census)]
 
 
 def _vehicle_rows(census: Census) -> Iterator[tuple]:

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.formations.fitting import bundled_boundary
 from vehdet_gpu.formations.lines import lines_among, places_along
 from vehdet_gpu.formations.spectrum import MAX_VEHICLES, MIN_VEHICLES, WINDOW, strongest_peak
-from vehdet_gpu.tuned.boundary import Boundary, bundled_boundary
+from vehdet_gpu.tuned.boundary import Boundary
 
 STALL_M = 2.7
 MIN_ROW, MIN_COLUMN = 4, 5  # vehicles; a column needs one more for each empty place in it

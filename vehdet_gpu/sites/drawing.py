@@ -2,7 +2,6 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +12,7 @@ from vehdet_gpu.geometry.homography import frame_corners, project, resizing
 from vehdet_gpu.io.footage import picture_at
 from vehdet_gpu.io.output import check_output, write_text
 from vehdet_gpu.io.pictures.files import PICTURE_SUFFIXES
-from vehdet_gpu.io.pictures.rasters import fitted, open_raster
+from vehdet_gpu.io.pictures.rasters import Raster, fitted, open_raster
 from vehdet_gpu.settings import check_gsd
 from vehdet_gpu.sites.marks import ControlPoint
 from vehdet_gpu.sites.site import Site
@@ -40,9 +39,9 @@ def start_site(source: Path, gsd: float | None = None, time_s: float = 0, fps: f
     )
 
 
-def _control_points(raster: Any, shape: tuple[int, ...], to_source: np.ndarray) -> list[ControlPoint]:
+def _control_points(raster: Raster | None, shape: tuple[int, ...], to_source: np.ndarray) -> list[ControlPoint]:
     """A GeoTIFF's own, so that plain photos of the site get map positions too."""
-    if not getattr(raster, "georeferenced", False):
+    if not (raster and raster.to_wgs84):
         return []
     pixels = (0.8 * frame_corners(shape) + 0.2 * frame_corners(shape).mean(0)).round()
     places = raster.to_wgs84(project(to_source, pixels)).round(9)

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import cv2
@@ -78,15 +79,10 @@ def turning_diagram(figures: Figures) -> tuple[list[Arm], list[Flow]]:
         return [], []
     outs = _bearings(gates, figures.study.inward)
     hand = _driving_side(figures)
-    arms = [
-        Arm(
-            name,
-            out,
-            ARM_COLOURS[k % len(ARM_COLOURS)],
-            *(sum(n for m, n in made.items() if m[e] == name) for e in (0, 1)),
-        )
-        for k, (name, out) in enumerate(outs.items())
-    ]
+    arms = []
+    for (name, out), colour in zip(outs.items(), cycle(ARM_COLOURS)):
+        entering, leaving = (sum(n for movement, n in made.items() if movement[end] == name) for end in (0, 1))
+        arms.append(Arm(name, out, colour, entering, leaving))
 
     def slot(movement: tuple[str, str], end: int) -> complex:
         out, side = outs[movement[end]], hand if end else -hand
@@ -116,11 +112,8 @@ def _bearings(gates: Sequence[Gate], inward: dict[str, str]) -> dict[str, comple
 def _driving_side(figures: Figures) -> int:
     """1 if traffic keeps right, and -1 if it keeps left. A gate's end is on the right of those going forward."""
     ways = [[[c.along_m for c in figures.passing[gate, way]] for way in DIRECTIONS] for gate in figures.gates]
-    return (
-        1
-        if sum(np.mean(forward) - np.mean(backward) for forward, backward in ways if forward and backward) >= 0
-        else -1
-    )
+    apart = sum(np.mean(forward) - np.mean(backward) for forward, backward in ways if forward and backward)
+    return 1 if apart >= 0 else -1
 
 
 class Bars(NamedTuple):

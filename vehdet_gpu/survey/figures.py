@@ -38,10 +38,8 @@ class Figures:
 
     def __init__(self, study: Study, interval_s: float, start: datetime | None) -> None:
         self.study, self.interval_s, self.start = study, interval_s, start
-        since_midnight = (
-            (start - start.replace(hour=0, minute=0, second=0, microsecond=0)).total_seconds() if start else 0
-        )
-        self._lead_s = since_midnight % interval_s
+        midnight = start and start.replace(hour=0, minute=0, second=0, microsecond=0)
+        self._lead_s = (start - midnight).total_seconds() % interval_s if start and midnight else 0
         self.gates = [gate.name for gate in study.gates]
         self.ways = [(gate, direction) for gate in self.gates for direction in DIRECTIONS]
         self.crossings = sorted(study.crossings)

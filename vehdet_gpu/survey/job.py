@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.claims import claimed
 from vehdet_gpu.io.footage import picture_at
+from vehdet_gpu.io.receipts import claimed
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.sites.site import Site, load_site
 from vehdet_gpu.survey.figures import Figures

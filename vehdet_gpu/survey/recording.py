@@ -1,9 +1,8 @@
 """The files of one flight, read as one recording."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 from vehdet_gpu.detecting.run import Options, Run, Summary
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.footage import open_footage
-from vehdet_gpu.io.footage.telemetry import read_telemetry
+from vehdet_gpu.io.footage.telemetry import read_clock
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.records import Detections
 from vehdet_gpu.tracking.glimpses import Sight, sights
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 JOIN_S = 2.5  # files closer than this follow on without a break: some drones log only whole seconds
 MAX_BREAK_S = 24 * 3600
-_CLOCK = re.compile(r"(\d{4})[-.](\d\d?)[-.](\d\d?)\s+(\d\d?):(\d\d):(\d\d)(?:[.,](\d{3}))?")
 
 
 @dataclass
@@ -105,19 +103,3 @@ def _check_order(earlier: Part, later: Part) -> None:
         raise VehdetError(f"{both} were filmed at the same time, so vehicles would be counted twice")
     if _between(earlier, later) > MAX_BREAK_S:
         raise VehdetError(f"{both} were filmed over a day apart: survey each day by itself")
-
-
-def read_clock(video: Path) -> datetime | None:
-    """The local time of a video's first frame, from its flight record."""
-    if not (record := read_telemetry(video)) or not len(record.time_s):
-        return None
-    with record.path.open(encoding="utf-8-sig", errors="replace") as file:
-        found = _CLOCK.search(file.read(2000))
-    if not found:
-        return None
-    year, month, day, hour, minute, second, milliseconds = map(int, found.groups("0"))
-    try:
-        stamp = datetime(year, month, day, hour, minute, second, 1000 * milliseconds)
-    except ValueError:
-        return None
-    return stamp - timedelta(seconds=float(record.time_s[0]))

@@ -62,18 +62,8 @@ def zones(figures: Figures) -> Rows:
 
 
 def vehicles(figures: Figures) -> Rows:
-    yield (
-        "id",
-        "class",
-        "length_m",
-        "first_s",
-        "last_s",
-        "distance_m",
-        "running_kmh",
-        "stopped_s",
-        "origin",
-        "destination",
-    )
+    measures = "length_m", "first_s", "last_s", "distance_m"
+    yield "id", "class", *measures, "running_kmh", "stopped_s", "origin", "destination"
     for v in sorted(figures.study.vehicles, key=lambda vehicle: vehicle.id):
         yield *v[:6], v.running_mps * KMH, v.stopped_s, v.origin, v.destination
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from vehdet_gpu.geometry.boxes import box_bounds
 from vehdet_gpu.geometry.homography import project
-from vehdet_gpu.io.pictures.overlay import OUTLINE, POINTER, SUBPIXEL_BITS, boxed, fixed_point, line_weight
+from vehdet_gpu.io.pictures.overlay import FONT, OUTLINE, POINTER, SUBPIXEL_BITS, boxed, fixed_point, line_weight
 from vehdet_gpu.tracking.records import Tracks, places
 
 FILLED_IN, LETTERS = (150, 190, 255), (255, 255, 255)
@@ -48,7 +48,7 @@ def _label(canvas: np.ndarray, tracks: Tracks, weight: int) -> None:
     scale, unit = np.clip(length / 130, 0.28, 0.45 * weight), " km/h" if length > 30 else ""
     for row, top in zip(tracks.rows, box_bounds(tracks.boxes)[:, 1], strict=True):
         text = f"{row['id']}: {row['speed_mps'] * 3.6:.0f}{unit}"
-        (wide, tall), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, weight)
+        (wide, tall), _ = cv2.getTextSize(text, FONT, scale, weight)
         x, y = max(round(row["x"] - wide / 2), 1), max(round(top) - 3 * weight - 1, tall + 1)
         canvas[y - tall - 1 : y + 3, x - 1 : x + wide + 1] //= 3
-        cv2.putText(canvas, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, scale, LETTERS, weight, cv2.LINE_AA)
+        cv2.putText(canvas, text, (x, y), FONT, scale, LETTERS, weight, cv2.LINE_AA)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from vehdet_gpu.formations.fitting import bundled_boundary
 from vehdet_gpu.io.plots import GREY, ORANGE, TEAL, plotting
-from vehdet_gpu.tuned.boundary import bundled_boundary
 from vehdet_gpu.tuned.parameters import THRESHOLD
 from vehdet_gpu.tuning.search import Sweep, Tuning
 

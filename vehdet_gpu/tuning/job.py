@@ -1,14 +1,16 @@
 """From labelled data to a settings file and its figures."""
 
+import math
 from pathlib import Path
+from typing import Any
 
 from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.formations.fitting import Costs
 from vehdet_gpu.io.output import check_output
 from vehdet_gpu.io.plots import PLOT_SUFFIXES
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.tuned import Tuned, load_tuned
-from vehdet_gpu.tuned.boundary import Costs
 from vehdet_gpu.tuning.clip import ClipTrial
 from vehdet_gpu.tuning.figures import draw_figures
 from vehdet_gpu.tuning.risk import Trial
@@ -27,11 +29,13 @@ def tune_to_file(
     costs: Costs = EQUAL,
     method: str | None = None,
     limit: int | None = None,
-    options: Options | None = None,
     progress: Progress = no_progress,
+    **chosen: Any,
 ) -> tuple[str, Tuning]:
-    """Gives what was read, in words, and all that was found."""
-    options = options or Options()
+    """Gives what was read, in words, and all that was found. `chosen` are the fields of `Options`."""
+    options = Options(**chosen)
+    if not all(0 < cost < math.inf for cost in costs):
+        raise VehdetError("--false-cost and --miss-cost must be above 0")
     check_output(output, [".json"], [truth, *options.files])
     check_output(figures, PLOT_SUFFIXES)
     if output.exists():

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from vehdet_gpu.tuned.boundary import Costs
+from vehdet_gpu.formations.fitting import Costs
 from vehdet_gpu.tuned.parameters import Values
 
 HELD_OUT = 1 / 3  # of the pictures or frames: they take no part in the choice, and check it

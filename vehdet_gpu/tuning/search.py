@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.formations.fitting import Costs, fit_boundary
 from vehdet_gpu.formations.samples import Samples, gather
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.settings import USUAL_LENGTH_M, USUAL_WIDTH_M
-from vehdet_gpu.tuned.boundary import Boundary, Costs, fit_boundary
+from vehdet_gpu.tuned.boundary import Boundary
 from vehdet_gpu.tuned.parameters import THRESHOLD, TRIED, Values
 from vehdet_gpu.tuning.risk import Outcome, Trial
 

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ _HEIGHTS = [re.compile(rf"\b{name}{_NUMBER}\s*(ft)?") for name in ("rel_alt", "h
 _FOCAL = re.compile(f"focal_len{_NUMBER}")
 _ZOOM = re.compile(f"dzoom(?:_ratio)?{_NUMBER}")
 _PITCH = re.compile(rf"(?:gb_pitch|g\.pry){_NUMBER}")
+_CLOCK = re.compile(r"(\d{4})[-.](\d\d?)[-.](\d\d?)\s+(\d\d?):(\d\d):(\d\d)(?:[.,](\d{3}))?")
 
 
 @dataclass(frozen=True)
@@ -88,3 +90,19 @@ def _scaled(match: re.Match[str] | None, unit: int) -> float:
     if match is None or (value := float(match[1])) <= 0:
         return math.nan
     return value / unit if "." not in match[1] and value >= 100 else value
+
+
+def read_clock(video: Path) -> datetime | None:
+    """The local time of a video's first frame, from its flight record."""
+    if not (record := read_telemetry(video)) or not len(record.time_s):
+        return None
+    with record.path.open(encoding="utf-8-sig", errors="replace") as file:
+        found = _CLOCK.search(file.read(2000))
+    if not found:
+        return None
+    year, month, day, hour, minute, second, milliseconds = map(int, found.groups("0"))
+    try:
+        stamp = datetime(year, month, day, hour, minute, second, 1000 * milliseconds)
+    except ValueError:
+        return None
+    return stamp - timedelta(seconds=float(record.time_s[0]))

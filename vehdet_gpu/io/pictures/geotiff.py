@@ -1,15 +1,14 @@
 """Georeferenced and very large TIFF files, which are never held whole."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
-from numpy.typing import ArrayLike
 from pyproj import Geod, Transformer
 from pyproj.exceptions import ProjError
 from rasterio.enums import ColorInterp, Resampling
@@ -17,6 +16,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.geometry.homography import project
 from vehdet_gpu.io.pictures.arrays import to_grey
 from vehdet_gpu.io.pictures.files import Levels, levels_of, stretched
 from vehdet_gpu.io.pictures.rasters import Tile, fitted
@@ -28,27 +28,18 @@ RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
 
 
 class Tiff:
+    """A `Raster`."""
+
     def __init__(self, path: Path, file: Any) -> None:
         self._path, self._file, self.size = path, file, (file.width, file.height)
         self.gsd: float | None = None
         self.aspect = 1.0
-        self._to_wgs84: Transformer | None = None
+        self.to_wgs84: Callable[[np.ndarray], np.ndarray] | None = None
         kinds = list(file.colorinterp)
         plain = [1, 2, 3] if file.count >= 3 else [1]
         self._bands = [kinds.index(colour) + 1 for colour in RGB] if set(RGB) <= set(kinds) else plain
         if file.crs and not file.transform.is_identity:
             self._locate()
-
-    @property
-    def georeferenced(self) -> bool:
-        return self._to_wgs84 is not None
-
-    def to_wgs84(self, points: ArrayLike) -> np.ndarray:
-        """[..., 2] pixels to [..., 2] longitude and latitude."""
-        assert self._to_wgs84
-        matrix = np.reshape(self._file.transform, (3, 3))[:2]
-        mapped = (np.asarray(points) + 0.5) @ matrix[:, :2].T + matrix[:, 2]
-        return np.stack(self._to_wgs84.transform(mapped[..., 0], mapped[..., 1]), axis=-1)
 
     def grey(self, tile: Tile, size: tuple[int, int]) -> np.ndarray:
         return to_grey(self._shown(Window(tile.x.start, tile.y.start, *tile.size), size))
@@ -60,15 +51,20 @@ class Tiff:
     def _locate(self) -> None:
         """A pixel is measured on the ellipsoid, since a map's units may be feet, degrees or Mercator's false metres."""
         try:
-            self._to_wgs84 = Transformer.from_crs(self._file.crs.to_wkt(), "EPSG:4326", always_xy=True)
+            transformer = Transformer.from_crs(self._file.crs.to_wkt(), "EPSG:4326", always_xy=True)
         except ProjError:  # a local grid, which has a scale but no place on the Earth
             wide, tall = np.multiply(self._file.res, self._file.crs.units_factor[1])
         else:
+            self.to_wgs84 = partial(self._mapped, transformer)
             centre, *beside = self.to_wgs84(np.divide(self.size, 2) + np.array([(0, 0), (1, 0), (0, 1)]))
             wide, tall = (Geod(ellps="WGS84").inv(*centre, *point)[2] for point in beside)
         if not (0 < wide < np.inf and 0 < tall < np.inf):
             raise VehdetError(f"{self._path} has a georeference that lies off the Earth")
         self.gsd, self.aspect = float(wide), float(tall / wide)
+
+    def _mapped(self, transformer: Transformer, points: np.ndarray) -> np.ndarray:
+        x, y = np.moveaxis(project(np.reshape(self._file.transform, (3, 3)), points + 0.5), -1, 0)
+        return np.stack(transformer.transform(x, y), axis=-1)
 
     def _shown(self, window: Window | None, size: tuple[int, int]) -> np.ndarray:
         """[H, W, 1 or 3] uint8."""

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ def read_stills(folder: Path, gsd: float | None = None) -> list[Still]:
         raise VehdetError(f"{folder} is not a folder")
     if gsd is not None and not 0 < gsd < math.inf:
         raise VehdetError(f"--gsd must be a positive number of metres per pixel, not {gsd}")
-    stills = []
+    stills, class_names = [], cache(_class_names)
     for picture in pictures_among(folder.resolve().rglob("*")):
         images = next((parent for parent in picture.parents if parent.name.lower() == "images"), None)
         if images is None:
@@ -48,7 +49,7 @@ def read_stills(folder: Path, gsd: float | None = None) -> list[Still]:
         if (file := images.with_name("labelTxt") / name).is_file():
             stated, labels = _read_dota(file)
         elif (file := images.with_name("labels") / name).is_file():
-            stated, labels = None, _read_yolo(file, picture, _class_names(images.parent))
+            stated, labels = None, _read_yolo(file, picture, class_names(images.parent))
         else:
             continue
         if (scale := stated or gsd) is None:
@@ -90,7 +91,7 @@ def _read_dota(file: Path) -> tuple[float | None, list[Label]]:
     return gsd, labels
 
 
-def _read_yolo(file: Path, picture: Path, names: dict[int, str]) -> list[Label]:
+def _read_yolo(file: Path, picture: Path, names: dict[str, str]) -> list[Label]:
     size = read_picture(picture).shape[::-1]
     labels = []
     for place, line in _lines(file):
@@ -98,17 +99,23 @@ def _read_yolo(file: Path, picture: Path, names: dict[int, str]) -> list[Label]:
         if max(fractions) > 2:
             raise VehdetError(f"{place}: YOLO corners are fractions of the picture, from 0 to 1, not pixels")
         corners = np.reshape(fractions, (4, 2)) * size - 0.5  # fractions run from edge to edge, pixels between centres
-        labels.append((corners.ravel().tolist(), names.get(int(index), "vehicle"), False))
+        labels.append((corners.ravel().tolist(), names.get(f"{index:.0f}", "vehicle"), False))
     return labels
 
 
-def _class_names(root: Path) -> dict[int, str]:
+def _class_names(root: Path) -> dict[str, str]:
     """The `names:` of a YOLO data set's YAML file, as a list or a mapping; empty if it has none."""
+    import yaml
+
     for file in sorted((root.parent if root.name in SPLIT_FOLDERS else root).glob("[!.]*.y*ml")):
-        text = re.sub(r"#.*", "", file.read_text(encoding="utf-8-sig", errors="replace"))
-        if block := re.search(r"^names:(.*(?:\n(?:[-\s].*)?)*)", text, re.M):
-            entries = re.findall(r"(?:(\d{1,9})\s*:[\s'\"]*)?(\w[^,\n\]}'\"]*)", block[1])
-            return {int(key or position): name for position, (key, name) in enumerate(entries)}
+        try:
+            content = yaml.safe_load(file.read_bytes())
+        except yaml.YAMLError as error:
+            raise VehdetError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+        if isinstance(content, dict) and isinstance(names := content.get("names"), list | dict):
+            return {
+                str(key): str(name) for key, name in (names.items() if isinstance(names, dict) else enumerate(names))
+            }
     return {}
 
 

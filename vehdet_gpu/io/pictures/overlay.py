@@ -7,6 +7,7 @@ from vehdet_gpu.geometry.boxes import box_corners
 from vehdet_gpu.records import Detections
 
 OUTLINE, POINTER, SHADE = (40, 255, 170), (255, 215, 40), (10, 20, 20)
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 SUBPIXEL_BITS = 4  # without them, the box of a slow vehicle would advance in jerks
 
 

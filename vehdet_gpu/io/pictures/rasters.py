@@ -1,5 +1,6 @@
 """Pictures that are read a piece at a time."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -36,6 +37,7 @@ class Raster(Protocol):
     size: tuple[int, int]  # width and height
     gsd: float | None  # the width of a pixel in metres, if the file says
     aspect: float  # the height of a pixel on the ground, over its width
+    to_wgs84: Callable[[np.ndarray], np.ndarray] | None  # from [..., 2] pixels to longitude and latitude
 
     def grey(self, tile: Tile, size: tuple[int, int]) -> np.ndarray:
         """[H, W] uint8, a tile brought to this width and height."""
@@ -49,6 +51,7 @@ class InMemory:
 
     gsd: float | None = None
     aspect = 1.0
+    to_wgs84: Callable[[np.ndarray], np.ndarray] | None = None
 
     def __init__(self, pixels: np.ndarray, path: Path | None = None) -> None:
         self._grey, self._path = pixels if path else to_grey(pixels), path
