@@ -9,14 +9,14 @@ import numpy as np
 
 from cpu_reference.layout import SCORE_ONE
 from vehdet_gpu import backends
-from vehdet_gpu.appearance.model import Model, model_or_bundled
+from vehdet_gpu.appearance.model import Model, bundled_model, model_or_bundled
 from vehdet_gpu.chain import find_vehicles
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.geometry.homography import similarity
 from vehdet_gpu.io.pictures.arrays import frozen, kept, narrow_levels
 from vehdet_gpu.io.pictures.bars import find_area
 from vehdet_gpu.io.pictures.files import stretched
-from vehdet_gpu.motion.scale import ScaleFinder, Telemetry
+from vehdet_gpu.motion.scale import Fallback, ScaleFinder, Telemetry
 from vehdet_gpu.records import CameraMotion, Detections, Frame, Rereadable, Status
 from vehdet_gpu.schedule import Scheduler, Shot, Step
 from vehdet_gpu.settings import PRESETS, check_fps, check_gsd
@@ -88,7 +88,12 @@ class Detector:
                 yield shot, _detections(step, *result)
 
     def shots(
-        self, frames: Iterable[Any], fps: float | None = None, telemetry: Telemetry | None = None, clip: int = 0
+        self,
+        frames: Iterable[Any],
+        fps: float | None = None,
+        telemetry: Telemetry | None = None,
+        clip: int = 0,
+        fallback: Fallback | None = None,
     ) -> Iterator[Shot]:
         """The first half of `run`: the frames, checked, made grey, and given their number, time and scale."""
         check_fps(fps)
@@ -107,8 +112,12 @@ class Detector:
 
         if self.gsd:
             return read()
-        finder = ScaleFinder(self.backend, self._chain, self.settings, self.model.window, telemetry)
-        return finder.scaled(read, repeatable=isinstance(frames, Sequence | np.ndarray | Rereadable))
+        chain, settings, model = self._chain, self.settings, self.model
+        if not len(model.refiner.first):  # its boxes are the size of its windows, so it cannot measure a car
+            settings, model = PRESETS["default"], bundled_model("default")
+            chain = partial(find_vehicles, model=model)
+        finder = ScaleFinder(self.backend, chain, settings, model.window, telemetry)
+        return finder.scaled(read, isinstance(frames, Sequence | np.ndarray | Rereadable), fallback)
 
 
 def _without_bars(shot: Shot) -> Shot:

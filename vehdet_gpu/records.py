@@ -9,6 +9,12 @@ from vehdet_gpu.geometry.boxes import BOX_COLUMNS
 from vehdet_gpu.geometry.homography import enlargement
 
 Status = Literal["ok", "starting", "unregistered"]
+GSD_SOURCES = {
+    "given": "the GSD that was given",
+    "telemetry": "the telemetry",
+    "vehicles": "the size of the vehicles",
+    "site": "the site",
+}
 DETECTION = np.dtype([("frame", "i8"), *((name, "f8") for name in ("time_s", *BOX_COLUMNS, "score"))])
 
 
@@ -53,7 +59,7 @@ class Detections:
     heading_deg: np.ndarray  # [N] direction of travel, 0 to 360, from +x towards +y
     score: np.ndarray  # [N]
     gsd: float  # metres per pixel that this frame was read at
-    gsd_source: str = "given"  # or "telemetry", or "vehicles" for an estimate from their size
+    gsd_source: str = "given"  # or another of GSD_SOURCES
     status: Status = "ok"  # "starting": no earlier frame to compare with; "unregistered": it did not match
     camera: CameraMotion | None = None  # there if the status is "ok"
 

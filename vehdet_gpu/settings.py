@@ -25,6 +25,7 @@ from cpu_reference.layout import (
 from vehdet_gpu.errors import VehdetError
 
 MIN_GSD, MAX_GSD = 0.005, 1.0
+MAX_CONFLICT = 1.4  # the ratio of two GSDs for one picture
 MAX_GAP_S = 0.6  # frames further apart than this are not compared
 MIN_FPS, MAX_FPS = 2, 1000
 USUAL_LENGTH_M, USUAL_WIDTH_M = 4.5, 1.8  # of the car that windows are trained round
@@ -100,7 +101,6 @@ PRESETS = {
         berth_m=0,
         headway_s=0,
         hops=0,
-        sure=0.5,
     ),
 }
 
@@ -109,6 +109,13 @@ def check_gsd(gsd: float) -> float:
     if not MIN_GSD <= gsd <= MAX_GSD:
         raise VehdetError(f"a GSD of {gsd:g} cannot be used: give metres per pixel, from {MIN_GSD:g} to {MAX_GSD:g}")
     return float(gsd)
+
+
+def scale_conflict(gsd: float, source: str, other_gsd: float, other_source: str) -> str | None:
+    """What to say if two GSDs of one picture cannot both be true."""
+    if max(gsd / other_gsd, other_gsd / gsd) <= MAX_CONFLICT:
+        return None
+    return f"a pixel is {gsd:.3g} m by {source}, but {other_gsd:.3g} m by {other_source}: one of them is wrong"
 
 
 def check_fps(fps: float | None) -> None:

@@ -21,6 +21,7 @@ def files(tmp_path, monkeypatch):
     Path("empty.mp4").touch()
     Path("words.mp4").write_text("not a video")
     Path("notes.txt").write_text("not a video\n" * 500)
+    Path("site.json").write_text('{"format": "vehdet-site", "version": 1}')
     Path("bare").mkdir()
     Path("frames").mkdir()
     cv2.imwrite("frames/0.jpg", np.zeros((32, 32), np.uint8))
@@ -52,6 +53,9 @@ def contents():
         ("detect clip.mp4 -o absent/a.csv", "the folder absent does not exist"),
         ("detect clip.mp4 --video a.avi", "must end in .mp4"),
         ("detect clip.mp4 --video link.mp4", "it is also an input"),
+        ("detect --video clip.mp4 frames --fps 25", "clip.mp4: it exists and is not an overlay"),
+        ("track clip.mp4 --video words.mp4", "words.mp4: it exists and is not an overlay"),
+        ("train bare -o site.json", "not a file from 'vehdet train'"),
         ("evaluate absent.csv truth.csv", "absent.csv: No such file"),
         ("evaluate detections.csv bare", "truth.csv: No such file"),
         ("evaluate truth.csv detections.csv", "truth.csv has no column x"),
@@ -68,6 +72,18 @@ def test_bad_input_gets_one_line_and_changes_no_file(capfd, command, message):
     assert (output, errors.count("\n")) == ("", 1)
     assert message in errors
     assert contents() == before
+
+
+def test_an_overlay_replaces_an_earlier_one():
+    for command in ("detect", "track"):
+        assert main([command, "clip.mp4", "--gsd", "0.3", "--video", "overlay.mp4"]) == 0
+
+
+def test_evaluate_passes_over_the_events_of_a_stream(capsys):
+    row = {"frame": 20, "x": 20, "y": 10, "length": 40, "width": 20.5, "heading_deg": 0}
+    Path("live.jsonl").write_text(f'{{"event": "size", "width": 640}}\n{json.dumps(row)}\n')
+    assert main(["evaluate", "live.jsonl", "truth.csv", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["tp"] == 1
 
 
 def test_evaluate_prints_a_table(capsys):

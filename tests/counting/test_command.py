@@ -147,6 +147,15 @@ def test_a_refusal_names_its_cause_and_changes_nothing(tmp_path, capsys, line, c
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_gsd_that_the_site_or_the_georeference_contradicts_is_refused(yard, tmp_path, capsys):
+    Site.from_picture(yard.rgb, gsd=0.1).save(tmp_path / "site.json")
+    geotiff("map.tif", yard.grey[None], "EPSG:32632", (0.1, 0.1), (500_000, 5_400_000))
+    geotiff("unplaced.tif", yard.grey[None], "EPSG:32632", (30, 30), (500_000, 5_400_000))
+    assert [count("yard.png --site site.json --gsd 0.05"), count("map.tif --gsd 0.05")] == [1, 1]
+    assert capsys.readouterr().err.count("0.05 m by --gsd, but 0.1 m by") == 2
+    assert [count("map.tif --gsd 0.11"), count("unplaced.tif --gsd 0.1")] == [0, 0]
+
+
 def test_a_label_that_was_corrected_is_not_written_over(tmp_path):
     line, label = "yard.png --gsd 0.1 --dota drafts", tmp_path / "drafts" / "yard.txt"
     assert [count(line), count(line)] == [0, 0]

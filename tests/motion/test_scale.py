@@ -35,6 +35,11 @@ def test_the_scale_comes_from_the_cars(gsd):
     assert evaluate(results, scene.truth()).f > 0.9
 
 
+def test_the_papers_preset_gets_the_same_scale_though_its_boxes_have_fixed_sizes():
+    _, frames = rendered(0.36)
+    assert [d.gsd for d in run(frames, preset="paper")] == [d.gsd for d in run(frames)]
+
+
 def test_it_follows_a_climb_through_a_change_of_reduction_without_a_gap():
     scene, frames = rendered(0.11, climb=1.35)
     results = run(frames)

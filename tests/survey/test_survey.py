@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bench.junction import gate_drift_m, right_movements
-from vehdet_gpu import Detector
+from vehdet_gpu import Detector, VehdetError
 from vehdet_gpu.cli import main
 from vehdet_gpu.io.footage.telemetry import read_clock
 from vehdet_gpu.io.footage.video_writer import VideoWriter
@@ -104,6 +104,19 @@ def test_without_a_site_there_are_speeds_and_a_break_between_files_is_reported(h
     assert "Trajectories" in report and "Nothing could be counted for 0:05:00" in report and "Turning" not in report
 
 
+def test_a_road_without_traffic_takes_its_scale_from_the_site(tmp_path):
+    quiet = Scene(1, (360, 300), GSD, FPS, 2, flow_per_h=0, hovering=True)
+    quiet.save(tmp_path)
+    figures, (part,) = survey([tmp_path / "video.mp4"], tmp_path / "survey", site=quiet.site())
+    assert (figures.crossings, part.summary.scales) == ([], {"site": pytest.approx((GSD, GSD), rel=0.02)})
+
+
+def test_a_site_measured_in_feet_is_refused(here, scene):
+    with pytest.raises(VehdetError, match=r"0\.82\d* m by the site, but 0\.2\d* m by the size of the vehicles"):
+        survey(["a.mp4"], "survey", site=Site.from_picture(scene.frame(0), gsd=GSD / 0.3048))
+    assert not Path("survey/tracks.csv").exists()
+
+
 def test_a_last_file_too_short_to_tell_its_scale_keeps_the_one_before(here, scene):
     with VideoWriter(Path("c.mp4"), FPS) as video:
         for index in range(2):
@@ -121,6 +134,7 @@ def test_a_last_file_too_short_to_tell_its_scale_keeps_the_one_before(here, scen
         (["a.mp4", "--interval", "nan"], "--interval"),
         (["a.mp4", "--start", "half past"], "--start"),
         (["a.mp4", "--site", "bad.json"], "gates[0].start"),
+        (["a.mp4", "--start", "07:30"], "2025-05-14 07:30"),
         (["a.mp4", "-o", "."], "counts.csv was not made by the survey"),
     ],
 )

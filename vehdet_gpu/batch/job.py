@@ -107,12 +107,10 @@ def _check(recipe: Recipe, folder: Path) -> None:
         raise VehdetError(f"the format must be csv, jsonl or parquet, and the preset {' or '.join(PRESETS)}")
     if not recipe.segment_s >= MIN_SEGMENT_S:
         raise VehdetError(f"--segment must be at least {MIN_SEGMENT_S:g} s")
+    if recipe.site and not recipe.track:
+        raise VehdetError("--site needs --track")
     if recipe.site:
-        from vehdet_gpu.sites.site import load_site
-
-        if not recipe.track:
-            raise VehdetError("--site needs --track")
-        load_site(recipe.site)
+        recipe.read_site()
 
 
 def _is_good(entry: dict[str, Any], made_from: str, folder: Path) -> bool:

@@ -4,12 +4,16 @@ import hashlib
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vehdet_gpu.appearance import BUNDLED
 from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.io.footage.telemetry import telemetry_file
 from vehdet_gpu.io.pictures.files import pictures_among
 from vehdet_gpu.settings import PRESETS
+
+if TYPE_CHECKING:
+    from vehdet_gpu.sites.site import Site
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class Recipe:
     @property
     def ending(self) -> str:
         return f".tracks{self.suffix}" if self.track else self.suffix
+
+    def read_site(self) -> "Site | None":
+        from vehdet_gpu.sites.site import load_site
+
+        return load_site(self.site) if self.site else None
 
     def fingerprint(self) -> str:
         """Of all that decides the rows. The backend and the segments do not."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -57,7 +57,7 @@ def perform(machine: dict[str, Any], step: Step, task: Task, *arguments: Any) ->
             raise CannotWork(f"a worker cannot see {task.folder.parents[2]}: every node needs it at the same path")
         options = replace(task.recipe.options, **machine)
         detector = _detector(options, task.recipe, task.fingerprint)
-        with Run(task.source, options, detector=detector) as run:
+        with Run(task.source, options, detector=detector, fallback=partial(_site_scale, task)) as run:
             return step(run, task, *arguments)
     except VehdetError as error:
         return error
@@ -75,6 +75,12 @@ def _detector(options: Options, recipe: Recipe, fingerprint: str) -> "Detector":
         return options.detector()
     except (VehdetError, OSError) as error:
         raise CannotWork(str(error)) from error
+
+
+def _site_scale(task: Task) -> tuple[float, str] | None:
+    from vehdet_gpu.tracking.job import site_scale
+
+    return site_scale(task.recipe.read_site(), task.source, task.recipe.options.fps)
 
 
 def begin(run: Run, task: Task) -> Summary | Missing:
@@ -118,10 +124,9 @@ def _write(sights: Iterable[Sight], task: Task) -> None:
                 write(detections.rows)
         return
 
-    from vehdet_gpu.sites.site import load_site
     from vehdet_gpu.tracking.tables import track_writer
     from vehdet_gpu.tracking.tracker import Tracker
 
     with track_writer(task.result) as write_tracks:
-        for tracks in Tracker(load_site(task.recipe.site) if task.recipe.site else None).run(sights):
+        for tracks in Tracker(task.recipe.read_site()).run(sights):
             write_tracks(tracks)

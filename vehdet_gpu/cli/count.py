@@ -28,10 +28,6 @@ def count(
     annotated: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Also write pictures with boxes.")] = None,
     dota: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Also write DOTA labels.")] = None,
     yolo: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Also write YOLO-OBB labels.")] = None,
-    false_alarms: Annotated[
-        float | None,
-        typer.Option(metavar="SHARE", help="Calibration's bound on empty places taken for vehicles; 0.05 by default."),
-    ] = None,
     **chosen: Any,
 ) -> None:
     """Count the vehicles in still pictures and orthophotos."""
@@ -40,7 +36,7 @@ def count(
 
     pictures, outputs = picture_files(images), Outputs(output, counts, dota, yolo, annotated)
     outputs.check([site, chosen["settings"], chosen["model"]])
-    counter, marked, _ = load_inputs(site, false_alarms=false_alarms, **chosen)
+    counter, marked, _ = load_inputs(site, **chosen)
     with telling(len(pictures), describe, outputs) as tell:
         count_files(pictures, outputs, counter, gsd, marked, tell)
 

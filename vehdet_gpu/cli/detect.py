@@ -15,7 +15,6 @@ from vehdet_gpu.io.addresses import is_address
 if TYPE_CHECKING:
     from vehdet_gpu.detecting.run import Summary
 
-SCALE_SOURCES = {"given": "as given", "telemetry": "from the telemetry", "vehicles": "from the size of the vehicles"}
 MAX_STRETCHES_SHOWN = 10
 FORMATS = ".csv, .parquet, .jsonl, or - for JSON Lines on standard output."
 
@@ -72,14 +71,16 @@ def conclude(summary: "Summary", output: Path, video: Path | None, *more: str) -
 
 def describe(summary: "Summary") -> Iterator[str]:
     """The lines that close a run."""
+    from vehdet_gpu.records import GSD_SOURCES
+
     yield (
         f"{summary.detections:,} detections in {summary.frames:,} frames, "
         f"at {summary.frames / summary.seconds:.1f} frames/s on the {summary.backend} backend"
     )
     for source, (low, high) in summary.scales.items():
-        yield f"Scale: {_span(f'{low:.3g}', f'{high:.3g}')} m per pixel, {SCALE_SOURCES[source]}"
+        yield f"Scale: {_span(f'{low:.3g}', f'{high:.3g}')} m per pixel, from {GSD_SOURCES[source]}"
     if summary.unused_telemetry:
-        yield f"{summary.unused_telemetry} was not used: no UTF-8 record in it has a height that fits these vehicles"
+        yield summary.unused_telemetry
     if stretches := [_span(*stretch) for stretch in summary.unregistered]:
         shown, rest = ", ".join(stretches[:MAX_STRETCHES_SHOWN]), stretches[MAX_STRETCHES_SHOWN:]
         more = f" and {len(rest)} more stretches" if rest else ""

@@ -26,6 +26,10 @@ Backend = Annotated[
     Literal["auto", "cuda", "cpu", "reference"], Option(help="Where to compute. All give the same detections.")
 ]
 Preset = Annotated[Literal["default", "paper"], Option(help="Our settings and model, or those of Teutsch and Krüger.")]
+FalseAlarms = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="Calibration's bound on empty places taken for vehicles.", show_default="0.05"),
+]
 Method = Annotated[
     Literal["boosted", "hough"] | None,
     Option(help="For pictures: our classifier, or Parameswaran et al.'s outline vote.", show_default="boosted"),
@@ -36,6 +40,7 @@ Method = Annotated[
 class _Shared:
     gsd: Gsd = None
     fps: Fps = None
+    false_alarms: FalseAlarms = None
     method: Method = None
     backend: Backend = "auto"
     preset: Preset = "default"
@@ -58,4 +63,4 @@ def shared(*names: str) -> Callable[[Command], Command]:
 
 
 for_video = shared("gsd", "fps", "backend", "preset", "model", "settings", "device", "nvdec")
-for_stills = shared("method", "backend", "model", "settings", "device")
+for_stills = shared("false_alarms", "method", "backend", "model", "settings", "device")

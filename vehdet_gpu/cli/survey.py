@@ -1,6 +1,7 @@
 """`vehdet survey`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,12 +11,18 @@ import typer
 from vehdet_gpu.cli import options
 from vehdet_gpu.cli.detect import describe
 from vehdet_gpu.cli.progress import progress_bar
+from vehdet_gpu.cli.track import tracked
 from vehdet_gpu.errors import VehdetError
 
 if TYPE_CHECKING:
     from vehdet_gpu.survey.figures import Figures
 
-CLOCKS = [f"%Y-%m-%d{between}%H:%M{seconds}" for between in " T" for seconds in ("", ":%S")]
+
+def _clock(text: str) -> datetime:
+    with suppress(ValueError):
+        if ":" in text:
+            return datetime.fromisoformat(text.strip()).replace(tzinfo=None)
+    raise typer.BadParameter(f"give the date and the time, as '2025-05-14 07:30', not {text!r}")
 
 
 @options.for_video
@@ -28,9 +35,7 @@ def survey(
     interval: Annotated[float, typer.Option(metavar="MINUTES", help="The length of a counting interval.")] = 15,
     start: Annotated[
         datetime | None,
-        typer.Option(
-            formats=CLOCKS, metavar="TIME", help="Of the first frame, as '2025-05-14 07:30', if no .SRT says."
-        ),
+        typer.Option(parser=_clock, metavar="TIME", help="Of the first frame, as '2025-05-14 07:30', if no .SRT says."),
     ] = None,
     **chosen: Any,
 ) -> None:
@@ -56,7 +61,7 @@ def survey(
 
 
 def findings(figures: "Figures") -> Iterator[str]:
-    yield f"{len(figures.study.vehicles):,} vehicles tracked"
+    yield tracked(len(figures.study.vehicles), figures.study.site.gsd if figures.study.site else None)
     unseen = {gate: f"; out of view for {seconds:.1f} s" for gate, seconds in figures.unseen_s().items()}
     for gate in figures.gates:
         forward, backward = (len(figures.passing[gate, way]) for way in ("forward", "backward"))

@@ -31,8 +31,13 @@ def track(
     output = output or Path("tracks.csv")
     with progress_bar("Tracking", output) as progress:
         summary, tally = job.track(Path(source), output, video=video, site=site, progress=progress, **chosen)
-    lines = [f"{tally.vehicles:,} vehicles tracked"]
+    lines = [tracked(tally.vehicles, tally.site_gsd)]
     if tally.elsewhere:
         seconds, home = sum(end - start for start, end in tally.elsewhere), "site" if site else "first frame"
         lines.append(f"{seconds:.1f} s could not be tied to the {home}: those rows have a 'ground' other than 0")
     conclude(summary, output, video, *lines)
+
+
+def tracked(vehicles: int, site_gsd: float | None) -> str:
+    scale = f", and measured by the site's scale of {site_gsd:.3g} m per pixel of its picture" if site_gsd else ""
+    return f"{vehicles:,} vehicles tracked{scale}"

@@ -26,10 +26,11 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")] = 0,
 ) -> None:
     """Train a model on your own labelled pictures."""
-    from vehdet_gpu.io.output import check_output
+    from vehdet_gpu.appearance.model import load_model
+    from vehdet_gpu.io.documents import check_replaceable
     from vehdet_gpu.io.pictures.labels import read_stills
 
-    check_output(output, (".json",))
+    check_replaceable(output, load_model, "train")
     if stills and preset != "default":
         raise VehdetError("--stills has a recipe of its own: leave out --preset")
     labelled = [still for folder in folders for still in read_stills(folder, gsd)]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from vehdet_gpu.tuning.search import Tuning
 
 
-@options.shared("method", "gsd", "fps", "backend", "preset", "model")
+@options.shared("method", "gsd", "fps", "backend", "preset", "model", "device")
 def tune(
     source: Annotated[Path, typer.Argument(help="A folder of labelled pictures, or a clip that has a truth table.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The settings to write.")] = Path("settings.json"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ from vehdet_gpu.counting.vehicles import Vehicles
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.geometry.homography import project
 from vehdet_gpu.io.pictures.files import pictures_among
-from vehdet_gpu.io.pictures.rasters import Raster, open_raster
-from vehdet_gpu.settings import check_gsd
+from vehdet_gpu.io.pictures.rasters import TIFF_SUFFIXES, Raster, open_raster
+from vehdet_gpu.settings import MAX_GSD, MIN_GSD, check_gsd, scale_conflict
 from vehdet_gpu.sites.site import Site
 
 WHOLE_SHARE = 0.95  # of a zone that must be in view for it to have an occupancy
@@ -107,11 +108,17 @@ def _naming(path: Path, error: VehdetError) -> VehdetError:
 def _open(path: Path, gsd: float | None, site: Site | None) -> Opened:
     raster = open_raster(path)
     placing = Placing(site, raster) if site else None
-    if not (gsd := gsd or raster.gsd or (placing.gsd if placing else None)):
-        raise VehdetError(
-            "its scale is not known: give --gsd, a site with a scale, or a GeoTIFF (pip install 'vehdet-gpu[geotiff]')"
-        )
-    return Opened(path, raster, check_gsd(gsd), placing)
+    stated = {"--gsd": gsd, "its georeference": raster.gsd, "the site": placing.gsd if placing else None}
+    if not (scales := [(source, value) for source, value in stated.items() if value]):
+        unread = path.suffix.lower() in TIFF_SUFFIXES and not find_spec("rasterio")
+        cure = ", or for a GeoTIFF pip install 'vehdet-gpu[geotiff]'" if unread else ""
+        raise VehdetError(f"its scale is not known: give --gsd or a site with a scale{cure}")
+    gsd, source = check_gsd(scales[0][1]), scales[0][0]
+    for other, value in scales:
+        usable = MIN_GSD <= value <= MAX_GSD  # a georeference may be a mere placeholder
+        if usable and (conflict := scale_conflict(gsd, source, value, other)):
+            raise VehdetError(conflict)
+    return Opened(path, raster, gsd, placing)
 
 
 def _census(picture: Opened, candidates: Vehicles, counter: Counter) -> Census:

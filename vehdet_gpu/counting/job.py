@@ -36,7 +36,7 @@ class Outputs(NamedTuple):
 
 
 def load_inputs(
-    site: Path | None, settings: Path | None, method: str | None, false_alarms: float | None = None, **options: Any
+    site: Path | None, settings: Path | None, method: str | None, false_alarms: float | None, **options: Any
 ) -> tuple[Counter, Site | None, Boundary | None]:
     """What a command's files and options come to. Tuned settings bring their method. `options` go to `Counter`."""
     marked, tuned = load_site(site) if site else None, load_tuned(settings) if settings else None

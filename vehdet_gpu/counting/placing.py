@@ -7,7 +7,7 @@ import numpy as np
 
 from vehdet_gpu.counting.calibration import Evidence
 from vehdet_gpu.counting.vehicles import Vehicles
-from vehdet_gpu.geometry.homography import frame_corners, project, resizing, zoom
+from vehdet_gpu.geometry.homography import project, resizing
 from vehdet_gpu.io.pictures.rasters import Raster
 from vehdet_gpu.sites.marks import Area
 from vehdet_gpu.sites.site import Site
@@ -36,7 +36,7 @@ class Placing:
     @property
     def gsd(self) -> float | None:
         """Of the picture, by the site's scale."""
-        return self.site.gsd and self.site.gsd * zoom(self.to_site, frame_corners(self._shape).mean(0))
+        return self.site.gsd_of(self.to_site, self._shape)
 
     def places(self, vehicles: Vehicles) -> np.ndarray:
         """[N, 2] in pixels of the site's reference picture."""

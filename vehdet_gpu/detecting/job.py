@@ -7,8 +7,7 @@ from typing import Any
 
 from vehdet_gpu.detecting.run import Options, Run, Summary
 from vehdet_gpu.io.footage import Footage
-from vehdet_gpu.io.footage.video_writer import VIDEO_SUFFIXES, VideoWriter
-from vehdet_gpu.io.output import check_output
+from vehdet_gpu.io.footage.video_writer import OVERLAY, VideoWriter, check_overlay
 from vehdet_gpu.io.pictures.overlay import draw as draw_boxes
 from vehdet_gpu.io.tables.rows import check_table, row_writer
 from vehdet_gpu.progress import Progress, no_progress
@@ -26,7 +25,7 @@ def detect(
     chosen = Options(**options)
     check_table(output, [source, *chosen.files])
     if video:
-        check_output(video, VIDEO_SUFFIXES, [source, *chosen.files])
+        check_overlay(video, [source, *chosen.files])
     with (
         Run(source, chosen, progress) as run,
         overlay(run.footage, video, draw_boxes) as draw,
@@ -47,5 +46,5 @@ def overlay(footage: Footage, video: Path | None, paint: Callable) -> Iterator[C
     if not video:
         yield lambda result: None
         return
-    with VideoWriter(video, footage.fps) as writer, closing(footage.colour_frames()) as frames:
+    with VideoWriter(video, footage.fps, OVERLAY) as writer, closing(footage.colour_frames()) as frames:
         yield lambda result: writer.write(paint(next(frames).pixels, result), result.time_s)

@@ -1,7 +1,7 @@
 """One pass of the detector over one source: what `detect`, `track`, `survey` and `batch` have in common."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,7 @@ from vehdet_gpu.settings import MAX_FPS, check_fps
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
+    from vehdet_gpu.motion.scale import Fallback
     from vehdet_gpu.schedule import Shot
 
 
@@ -60,7 +61,7 @@ class Summary:
     seconds: float = 0.0
     scales: dict[str, tuple[float, float]] = field(default_factory=dict)  # least and greatest GSD from each source
     unregistered: list[tuple[int, int]] = field(default_factory=list)  # first and last frame of each stretch
-    unused_telemetry: Path | None = None  # a flight record that was there but gave no scale
+    unused_telemetry: str | None = None  # why a flight record that was there gave no scale
     damage: str | None = None  # why not all of the footage could be read; the outputs hold the rest
     dropped: int = 0  # frames of a live stream that there was no time for
     gaps: int = 0  # in a live stream
@@ -84,11 +85,19 @@ class Run:
     """
 
     def __init__(
-        self, source: Path, options: Options, progress: Progress = no_progress, detector: "Detector | None" = None
+        self,
+        source: Path,
+        options: Options,
+        progress: Progress = no_progress,
+        detector: "Detector | None" = None,
+        fallback: "Fallback | None" = None,
     ) -> None:
         self.footage = footage = open_footage(source, options.fps)
         check_fps(min(footage.fps, MAX_FPS))  # a file with uneven frames may declare any high rate
-        self._record, self._telemetry = (None, None) if options.gsd else _flight_record(source, footage, options.fps)
+        self._record = record = None if options.gsd or source.is_dir() else read_telemetry(source)
+        # Its times are those of the file, whatever rate was given.
+        self._pace = options.fps / open_footage(source).fps if record and options.fps else 1
+        self._fallback = fallback
         self.detector = detector or options.detector()
         self.summary = Summary(self.detector.backend.name)
         self.nvdec_device = options.device if options.nvdec else None
@@ -102,11 +111,13 @@ class Run:
     def __exit__(self, *error: object) -> None:
         self._frames.close()
         self.summary.seconds = time.perf_counter() - self._started
-        self.summary.unused_telemetry = None if "telemetry" in self.summary.scales else self._record
+        if (record := self._record) and "telemetry" not in self.summary.scales:
+            why = record.why_unused(self.footage.width, self.footage.height)
+            self.summary.unused_telemetry = f"{record.path} was not used: {why}"
 
     def shots(self) -> Iterator["Shot"]:
         """The frames with their scale, not yet searched."""
-        return self.detector.shots(self._frames, telemetry=self._telemetry)
+        return self.detector.shots(self._frames, telemetry=self._told, fallback=self._fallback)
 
     def __iter__(self) -> Iterator[tuple["Shot", Detections]]:
         """Each frame's grey picture (`shot.pixels`, on the GPU with `nvdec`) and its detections."""
@@ -115,16 +126,8 @@ class Run:
             self.summary.add(detections)
             self._progress(self.summary.frames, self.footage.frame_count)
 
-
-def _flight_record(
-    source: Path, footage: Footage, fps: float | None
-) -> tuple[Path | None, Callable[[float], float | None] | None]:
-    """The telemetry file beside a video, and the GSD that it gives for a time in the footage."""
-    telemetry = None if source.is_dir() else read_telemetry(source)
-    if telemetry is None:
-        return None, None
-    pace = fps / open_footage(source).fps if fps else 1  # its times are those of the file, whatever rate was given
-    return telemetry.path, lambda time_s: telemetry.gsd(time_s * pace, footage.width, footage.height)
+    def _told(self, time_s: float) -> float | None:
+        return self._record.gsd(time_s * self._pace, self.footage.width, self.footage.height) if self._record else None
 
 
 class _Readable(Rereadable):

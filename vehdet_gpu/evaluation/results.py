@@ -70,6 +70,8 @@ def _arrow_columns(path: Path) -> dict[str, np.ndarray]:
     try:
         with path.open("rb") as file:
             table = parquet.read_table(file) if path.suffix.lower() == ".parquet" else json.read_json(file)
+        if "event" in table.column_names:  # of a live stream
+            table = table.filter(table["event"].is_null())
         names = [name for name in table.column_names if name in USED]
         columns = {name: table[name].cast("int64" if name == "frame" else "float64").to_numpy() for name in names}
     except pa.ArrowException as error:

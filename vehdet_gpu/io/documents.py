@@ -2,12 +2,14 @@
 
 import difflib
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.output import check_output
 
 
 class Part(BaseModel):
@@ -48,6 +50,16 @@ def load_document(path: Path, kind: type[Document], noun: str, max_mb: float) ->
         return kind.model_validate(content)
     except ValidationError as error:
         raise VehdetError(f"{path}: {explain(error, kind)}") from error
+
+
+def check_replaceable(path: Path, load: Callable[[Path], object], command: str) -> None:
+    """Sites, models and settings all end in .json. A command replaces only a file of the kind that it makes."""
+    check_output(path, [".json"])
+    try:
+        if path.exists() and path.stat().st_size:
+            load(path)
+    except VehdetError as error:
+        raise VehdetError(f"cannot write {path}: it exists and is not a file from 'vehdet {command}'") from error
 
 
 def explain(error: ValidationError, kind: type[Part]) -> str:

@@ -34,6 +34,7 @@ STEP = 0.015  # the GSD is held until it is out by this much
 MAX_HELD_MB = 400  # of frames that can be read only once, while the first pass looks at them
 
 Telemetry = Callable[[float], float | None]
+Fallback = Callable[[], tuple[float, str] | None]  # the first frame's GSD and its source, asked for if nothing tells
 
 
 class Burst(NamedTuple):
@@ -54,13 +55,15 @@ class ScaleFinder:
         self._burst: list[Shot] = []
         self._search_from(-math.inf)
 
-    def scaled(self, read: Callable[[], Iterator[Shot]], repeatable: bool) -> Iterator[Shot]:
+    def scaled(self, read: Callable[[], Iterator[Shot]], repeatable: bool, fallback: Fallback | None) -> Iterator[Shot]:
         """The shots with their GSD. `read` is called twice if it is `repeatable`, and otherwise frames are held."""
         held: list[Shot] = []
         shots = read()
         seen = self._first_pass(shots, None if repeatable else held)
         if seen and not self._unit:
-            raise VehdetError("too few moving cars were seen to tell the scale: give --gsd, in metres per pixel")
+            if not (known := fallback and fallback()):
+                raise VehdetError("too few moving cars were seen to tell the scale: give --gsd, in metres per pixel")
+            self._unit, self._source = known
         shots = read() if repeatable else chain((held.pop(0) for _ in range(len(held))), shots)
         gauge, gsd = Gauge(self._backend, self._settings), 0.0
         for shot in shots:

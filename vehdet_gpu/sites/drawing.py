@@ -13,7 +13,7 @@ from vehdet_gpu.io.footage import picture_at
 from vehdet_gpu.io.output import check_output, write_text
 from vehdet_gpu.io.pictures.files import PICTURE_SUFFIXES
 from vehdet_gpu.io.pictures.rasters import Raster, fitted, open_raster
-from vehdet_gpu.settings import check_gsd
+from vehdet_gpu.settings import MIN_FPS, check_gsd
 from vehdet_gpu.sites.marks import ControlPoint
 from vehdet_gpu.sites.site import Site
 
@@ -26,7 +26,7 @@ def start_site(source: Path, gsd: float | None = None, time_s: float = 0, fps: f
     if gsd is not None:
         check_gsd(gsd)
     raster = open_raster(source) if source.suffix.lower() in PICTURE_SUFFIXES else None
-    full = raster.overview(MAX_SIDE) if raster else picture_at(source, time_s, fps)
+    full = raster.overview(MAX_SIDE) if raster else picture_at(source, time_s, fps if time_s else MIN_FPS)
     size = raster.size if raster else (full.shape[1], full.shape[0])
     pixels = cv2.resize(full, fitted(size, MAX_SIDE), interpolation=cv2.INTER_AREA)
     to_source = resizing(pixels.shape, size[::-1])

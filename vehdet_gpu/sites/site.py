@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.geometry.homography import frame_corners, zoom
 from vehdet_gpu.io.documents import Part, load_document
 from vehdet_gpu.io.output import write_text
 from vehdet_gpu.io.pictures.files import JPEG_URL, jpeg_url
@@ -90,6 +91,10 @@ class Site(Part):
     def register(self, picture: np.ndarray) -> np.ndarray:
         """[3, 3] from the pixels of a grey or RGB picture to the reference's. VehdetError if it cannot be trusted."""
         return registration.register(picture, self._features)
+
+    def gsd_of(self, to_site: np.ndarray, shape: tuple[int, ...]) -> float | None:
+        """At the centre of a picture of this shape that `register` has laid onto the site, if that has a scale."""
+        return self.gsd and self.gsd * zoom(to_site, frame_corners(shape).mean(0))
 
     @cached_property
     def _features(self) -> registration.Features:

@@ -52,7 +52,7 @@ def survey(
             f"--interval is in minutes, from {MIN_INTERVAL_MIN} to {MAX_INTERVAL_MIN}, not {interval_min:g}"
         )
     place = load_site(site) if isinstance(site, Path | str) else site
-    recording = Recording([Path(source) for source in sources], Options(**options), progress)
+    recording = Recording([Path(source) for source in sources], Options(**options), progress, place)
     with claimed(Path(folder), FILES, "survey"):
         figures = write_survey(recording, recording.parts, Path(folder), place, interval_min, start)
     return Outcome(figures, recording.parts)

@@ -1,7 +1,7 @@
 """The files of one flight, read as one recording."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +13,9 @@ from vehdet_gpu.io.footage import open_footage
 from vehdet_gpu.io.footage.telemetry import read_clock
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.records import Detections
+from vehdet_gpu.sites.site import Site
 from vehdet_gpu.tracking.glimpses import Sight, sights
+from vehdet_gpu.tracking.job import site_scale
 
 if TYPE_CHECKING:
     from vehdet_gpu.detector import Detector
@@ -38,10 +40,12 @@ class Part:
 class Recording:
     """Files go in the order of their clocks if all have one, and otherwise as given."""
 
-    def __init__(self, sources: Sequence[Path], options: Options, progress: Progress = no_progress) -> None:
+    def __init__(
+        self, sources: Sequence[Path], options: Options, progress: Progress = no_progress, site: Site | None = None
+    ) -> None:
         if not sources:
             raise VehdetError("a survey needs at least one video")
-        self._options, self._progress = options, progress
+        self._options, self._progress, self._site = options, progress, site
         self._detector: Detector | None = None
         self.parts = [_part(source, options.fps) for source in sources]
         if len({part.path.resolve() for part in self.parts}) < len(sources):
@@ -71,19 +75,13 @@ class Recording:
 
     def _read(self, part: Part, last: Detections | None) -> Iterator[Sight]:
         """A flight's last file is often too short to tell its own scale. It then keeps that of the one before."""
-        run = Run(part.path, self._options, detector=self._detector)
-        self._detector = run.detector
-        try:
-            with run:
-                part.summary = run.summary
-                yield from sights(run, run.footage.fps)
-        except VehdetError:
-            if last is None or run.summary.frames or self._options.gsd:
-                raise
-            with Run(part.path, replace(self._options, gsd=last.gsd)) as run:
-                part.summary = run.summary
-                yield from sights(run, run.footage.fps)
-            run.summary.scales = {last.gsd_source: (last.gsd, last.gsd)}
+
+        def fallback() -> tuple[float, str] | None:
+            return site_scale(self._site, part.path, self._options.fps) if last is None else (last.gsd, last.gsd_source)
+
+        with Run(part.path, self._options, detector=self._detector, fallback=fallback) as run:
+            self._detector, part.summary = run.detector, run.summary
+            yield from sights(run, run.footage.fps)
 
 
 def _part(path: Path, fps: float | None) -> Part:

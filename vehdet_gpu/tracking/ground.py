@@ -8,7 +8,8 @@ import numpy as np
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.geometry.homography import carry, similarity, turn_at
 from vehdet_gpu.geometry.points import middle
-from vehdet_gpu.records import Detections
+from vehdet_gpu.records import GSD_SOURCES, Detections
+from vehdet_gpu.settings import scale_conflict
 from vehdet_gpu.sites.registration import register
 from vehdet_gpu.tracking.glimpses import Glimpse
 from vehdet_gpu.tracking.keys import Key
@@ -43,7 +44,8 @@ class Ground:
         self._views: dict[int, View] = {}
         self._keys: list[Key] = []
         self._next_search_s = -math.inf
-        self._refusal, self._patience_s = "", math.inf
+        self._refusal: str | None = None
+        self._patience_s, self._scale_agrees = math.inf, False
 
     @property
     def measured(self) -> bool:
@@ -59,14 +61,16 @@ class Ground:
             self.size = glimpse.size
             self._leave_if_warped(detections)
             self._pin(frame, glimpse, detections.gsd)
+            if self.measured and not self._scale_agrees and self._views[frame].sure:
+                self._compare_scales(detections, glimpse)
         if time_s > self._patience_s:
             self.check()
         return self._views[frame]
 
     def check(self) -> None:
-        """Refuse footage in which the site has not been found."""
+        """Refuse footage in which the site has not been found, or whose scale is not the site's."""
         if self._refusal:
-            raise VehdetError(f"the footage {self._refusal}")
+            raise VehdetError(self._refusal)
 
     def _chained(self, detections: Detections) -> View:
         time_s, camera = detections.time_s, detections.camera
@@ -89,6 +93,18 @@ class Ground:
         if not all(1 / MAX_STRETCH < scale < MAX_STRETCH for scale in scales):
             self.number = self._last_number = self._last_number + 1
             self._views = {detections.frame: View(detections.time_s, similarity(detections.gsd, 0), True)}
+
+    def _compare_scales(self, detections: Detections, glimpse: Glimpse) -> None:
+        """They must agree at some time, if not at once: after a cut, the footage's own is stale for a while."""
+        by_site = abs(turn_at(self._views[detections.frame].to_ground, middle(glimpse.size)))
+        conflict = scale_conflict(by_site, GSD_SOURCES["site"], detections.gsd, GSD_SOURCES[detections.gsd_source])
+        self._scale_agrees = not conflict
+        self._object(conflict, detections.time_s)
+
+    def _object(self, refusal: str | None, time_s: float) -> None:
+        """The footage will be refused for this, unless None withdraws it in time."""
+        self._refusal = refusal
+        self._patience_s = min(self._patience_s, time_s + SITE_PATIENCE_S) if refusal else math.inf
 
     def _pin(self, frame: int, glimpse: Glimpse, gsd: float) -> None:
         time_s, guess, sure = self._views[frame]
@@ -137,11 +153,12 @@ class Ground:
             to_reference = self._site.register(glimpse.pixels) @ np.linalg.inv(glimpse.to_frame)
         except VehdetError as error:
             if first:
-                self._refusal, self._patience_s = str(error), min(self._patience_s, time_s + SITE_PATIENCE_S)
+                self._object(f"the footage {error}", time_s)
             return None
         if first:
             self.reference_gsd = self._site.gsd or gsd / abs(turn_at(to_reference, middle(glimpse.size)))
-            self._refusal, self._patience_s, self._keys = "", math.inf, []
+            self._object(None, time_s)
+            self._keys = []
         return similarity(self.reference_gsd, 0) @ to_reference
 
     def _search(self, glimpse: Glimpse, key: Key) -> np.ndarray | None:

@@ -1,14 +1,18 @@
 """The whole of `vehdet track`, from a source to its output files."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vehdet_gpu.detecting.job import overlay
 from vehdet_gpu.detecting.run import Options, Run, Summary
-from vehdet_gpu.io.footage.video_writer import VIDEO_SUFFIXES
-from vehdet_gpu.io.output import check_output
+from vehdet_gpu.errors import VehdetError
+from vehdet_gpu.io.footage import picture_at
+from vehdet_gpu.io.footage.video_writer import check_overlay
 from vehdet_gpu.progress import Progress, no_progress
+from vehdet_gpu.settings import check_gsd
 from vehdet_gpu.tracking.glimpses import sights
 from vehdet_gpu.tracking.overlay import TrackPainter
 from vehdet_gpu.tracking.records import Tracks
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 class Tally:
     """What a tracker gave."""
 
+    site_gsd: float | None = None  # if its metres are the site's
     vehicles: int = 0
     elsewhere: list[tuple[float, float]] = field(default_factory=list)  # seconds, of each stretch off ground 0
     _away: bool = False
@@ -55,10 +60,10 @@ def track(
     inputs = [source, site, *chosen.files]
     check_tracks_output(output, inputs, bool(place and place.georeferenced))
     if video:
-        check_output(video, VIDEO_SUFFIXES, inputs)
-    tally = Tally()
+        check_overlay(video, inputs)
+    tally = Tally(place.gsd if place else None)
     with (
-        Run(source, chosen, progress) as run,
+        Run(source, chosen, progress, fallback=partial(site_scale, place, source, chosen.fps)) as run,
         overlay(run.footage, video, TrackPainter().draw) as draw,
         track_writer(output, mapping(place)) as write,
     ):
@@ -67,6 +72,15 @@ def track(
             draw(tracks)
             tally.add(tracks)
     return Outcome(run.summary, tally)
+
+
+def site_scale(site: "Site | None", source: Path, fps: float | None) -> tuple[float, str] | None:
+    """The GSD of the first frame by the site, for a road too quiet to tell its own."""
+    if site and site.gsd:
+        first = picture_at(source, fps=fps)
+        with suppress(VehdetError):
+            return check_gsd(site.gsd_of(site.register(first), first.shape) or 0), "site"
+    return None
 
 
 def mapping(site: "Site | None") -> ToWgs84 | None:

@@ -7,6 +7,7 @@ from typing import Any
 from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.formations.fitting import Costs
+from vehdet_gpu.io.documents import check_replaceable
 from vehdet_gpu.io.output import check_output
 from vehdet_gpu.io.plots import PLOT_SUFFIXES
 from vehdet_gpu.progress import Progress, no_progress
@@ -36,13 +37,8 @@ def tune_to_file(
     options = Options(**chosen)
     if not all(0 < cost < math.inf for cost in costs):
         raise VehdetError("--false-cost and --miss-cost must be above 0")
-    check_output(output, [".json"], [truth, *options.files])
+    check_replaceable(output, load_tuned, "tune")
     check_output(figures, PLOT_SUFFIXES)
-    if output.exists():
-        try:
-            load_tuned(output)
-        except VehdetError as error:
-            raise VehdetError(f"cannot write {output}: it exists and is not a file from 'vehdet tune'") from error
     trial = _trial(source, truth, method, limit, options)
     tuning = tune(trial, costs, progress)
     record = {
@@ -65,7 +61,7 @@ def _trial(source: Path, truth: Path | None, method: str | None, limit: int | No
     if source.is_dir() and not truth and not beside.exists():
         if options.fps or options.preset != "default":
             raise VehdetError("--fps and --preset are for a clip, which needs --truth")
-        return StillsTrial(source, method or "boosted", options.gsd, options.backend, options.model, limit)
+        return StillsTrial(source, method or "boosted", options, limit)
     if method:
         raise VehdetError("--method is for a folder of labelled pictures, not for a clip")
     if not truth and not beside.exists():

@@ -1,5 +1,6 @@
 """Labelled pictures, as something to tune on."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.spatial import KDTree
 from vehdet_gpu.counting.counter import Counter
 from vehdet_gpu.counting.settings import CountSettings
 from vehdet_gpu.counting.vehicles import Vehicles
+from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.pictures.labels import Still, read_stills
 from vehdet_gpu.tuned import fingerprint, with_values
@@ -19,21 +21,20 @@ HIT_M, EXCUSED_M = 1.2, 2.5  # from the centre of a labelled vehicle, and from t
 
 
 class StillsTrial:
-    def __init__(
-        self, folder: Path, method: str, gsd: float | None, backend: str, model: Path | None, limit: int | None
-    ) -> None:
-        stills = read_stills(folder, gsd)
+    def __init__(self, folder: Path, method: str, options: Options, limit: int | None) -> None:
+        stills = read_stills(folder, options.gsd)
         picks = np.linspace(0, len(stills) - 1, min(limit or USUAL_LIMIT, len(stills))).round().astype(int)
         # Pictures of one sequence stay together, so the last third shows other vehicles than the rest.
         self._stills = sorted((stills[k] for k in picks), key=lambda still: still.group)
         self._settings = CountSettings(method)
-        self._usual = usual = Counter(self._settings, backend, model)
+        usual = Counter(self._settings, options.backend, options.model, device=options.device)
+        self._counter = partial(Counter, backend=usual.backend.name, model=usual.model, device=options.device)
         self.detector, self.floor, self.extent = method, usual.floor, f"{len(picks)} of {len(stills)} pictures"
         self.model = fingerprint(usual.model) if usual.model else None
         self.defaults = {THRESHOLD: usual.threshold, **{name: getattr(self._settings, name) for name in TRIED[method]}}
 
     def run(self, values: Values) -> Outcome:
-        counter = Counter(with_values(self._settings, values), self._usual.backend.name, self._usual.model)
+        counter = self._counter(with_values(self._settings, values))
         tallies, pictures = [], []
         for still, found in counter.search((still, still.grey(), still.gsd) for still in self._stills):
             if isinstance(found, VehdetError):

@@ -261,8 +261,10 @@ for outputs in (["-o", "a.csv"], ["-o", "a.parquet"], ["-o", "-", "--video", "b.
 def test_a_full_disk_is_named_and_keeps_the_earlier_results():
     save(Path("a.mp4"), traffic())
     earlier = [Path(name) for name in ("a.csv", "a.parquet", "b.mp4")]
-    for path in earlier:
+    for path in earlier[:2]:
         path.write_text("earlier")
+    assert main(["detect", "a.mp4", "--video", "b.mp4", *OPTIONS]) == 0
+    before = [path.read_bytes() for path in earlier]
     run = subprocess.run([sys.executable, "-c", FULL_DISK, *OPTIONS], capture_output=True, text=True)
     assert run.stderr.splitlines() == [f"vehdet: cannot write {path}: file too large" for path in earlier]
-    assert {path.read_text() for path in earlier} == {"earlier"} and not list(Path().glob(".*"))
+    assert [path.read_bytes() for path in earlier] == before and not list(Path().glob(".*"))

@@ -42,6 +42,14 @@ def test_scale_follows_a_climb_and_ends_with_the_record(tmp_path):
     assert [climb.gsd(time_s, WIDTH, HEIGHT) for time_s in (0, 0.5, 2, 10)] == pytest.approx([0.05, 0.075, 0.1, None])
 
 
+@pytest.mark.parametrize(
+    ("records", "cause"),
+    [([], "not subtitles"), (["ISO 100"], "no height"), (["H 2m"], "below 5 m"), (["H 120m"], "0.05 m")],
+)
+def test_it_says_why_it_was_not_used(tmp_path, records, cause):
+    assert cause in telemetry(tmp_path, *records).why_unused(WIDTH, HEIGHT)
+
+
 def test_no_file_and_no_records_give_no_scale(tmp_path):
     assert read_telemetry(tmp_path / "a.mp4") is None
     assert telemetry(tmp_path).gsd(0, WIDTH, HEIGHT) is None

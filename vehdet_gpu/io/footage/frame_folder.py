@@ -28,7 +28,7 @@ class FrameFolder:
     def __init__(self, folder: Path, fps: float | None) -> None:
         self.paths = _sequence(pictures_among(folder.iterdir()))
         if not self.paths:
-            raise VehdetError(f"{folder} holds no pictures: give a video file or a folder of frames")
+            raise VehdetError(f"{folder} holds no pictures: name the video files themselves, or a folder of frames")
         if fps is None:
             raise VehdetError(f"{folder} is a folder of frames, which has no timestamps: give --fps")
         self.fps, self.frame_count = fps, len(self.paths)

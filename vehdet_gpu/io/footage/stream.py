@@ -110,7 +110,8 @@ class Stream:
             self._stopped.wait(RETRY_S)
 
     def _connect(self) -> None:
-        with av.open(self._address, options=_options(self._address), timeout=(2 * STALL_S, STALL_S)) as container:
+        timeouts = min(2 * STALL_S, self._wait_s), min(STALL_S, self._wait_s)  # to open, and to read
+        with av.open(self._address, options=_options(self._address), timeout=timeouts) as container:
             if not has_video(container):
                 raise VehdetError("it has no video")
             stream = main_stream(container)

@@ -53,6 +53,16 @@ class Telemetry:
         focal_px = now(self.focal_mm, TYPICAL_FOCAL_MM) * now(self.zoom, 1) / FRAME_WIDTH_MM * max(width, height)
         return height_m / math.cos(math.radians(tilt_deg)) / focal_px
 
+    def why_unused(self, width: int, height: int) -> str:
+        """For a run that took its scale from elsewhere."""
+        if not len(self.time_s):
+            return "it is not subtitles, saved as UTF-8"
+        if np.isnan(self.height_m).all():
+            return "it gives no height"
+        if gsd := next(filter(None, (self.gsd(time_s, width, height) for time_s in np.unique(self.time_s.round()))), 0):
+            return f"its height makes a pixel {gsd:.3g} m, which does not fit the size of the vehicles"
+        return f"the camera is below {MIN_HEIGHT_M:g} m, or over {MAX_TILT_DEG:g} degrees from straight down"
+
 
 def telemetry_file(video: Path) -> Path | None:
     """The `.SRT` file of the same name as `video`, in any letter case, or None if there is none."""

@@ -1,7 +1,7 @@
 """H.264 in MP4, as browsers play it."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -11,23 +11,35 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.output import check_output, whole_file
 
 VIDEO_SUFFIXES = (".mp4",)
 X264_OPTIONS = {"preset": "veryfast", "crf": "20", "mbtree": "0"}  # with mbtree, no two runs give the same file
 TICK = Fraction(1, 90_000)
 BT709 = 1  # FFmpeg's code for the matrix, the primaries and the transfer curve alike
+OVERLAY = {"comment": "vehdet overlay"}  # the metadata by which one is told from footage
+
+
+def check_overlay(path: Path, inputs: Iterable[Path | None]) -> None:
+    """`--video` is easily taken for the input, so it replaces only an earlier overlay."""
+    check_output(path, VIDEO_SUFFIXES, inputs)
+    if path.exists() and path.stat().st_size:
+        with suppress(av.FFmpegError), av.open(str(path.absolute()), format="mp4") as container:
+            if OVERLAY.items() <= container.metadata.items():
+                return
+        raise VehdetError(f"cannot write {path}: it exists and is not an overlay; --video names the file to draw in")
 
 
 class VideoWriter:
     """A context manager that takes RGB frames of one size. The file appears when the block ends without an error."""
 
-    def __init__(self, path: Path, fps: float) -> None:
+    def __init__(self, path: Path, fps: float, metadata: dict[str, str] | None = None) -> None:
         check_output(path, VIDEO_SUFFIXES)
         self._path, self._rate = path, Fraction(fps).limit_denominator(1001)
         self._stack, self._converter = ExitStack(), VideoReformatter()
         self._stream: av.VideoStream | None = None
-        self._last_tick = -1
+        self._last_tick, self._metadata = -1, metadata or {}
 
     def __enter__(self) -> Self:
         return self
@@ -56,6 +68,7 @@ class VideoWriter:
             whole_file(self._path) as partial,
             av.open(str(partial), "w", format="mp4", options={"movflags": "+faststart"}) as self._container,
         ):
+            self._container.metadata.update(self._metadata)
             stream = self._container.add_stream("libx264", self._rate, X264_OPTIONS)
             assert isinstance(stream, av.VideoStream)
             codec = stream.cctx

@@ -12,6 +12,7 @@ from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.pictures.arrays import to_grey
 from vehdet_gpu.io.pictures.files import read_picture
 
+TIFF_SUFFIXES = (".tif", ".tiff")
 MIN_RANGE, MAX_GAIN = 180, 5  # of grey levels
 
 
@@ -67,7 +68,7 @@ class InMemory:
 
 
 def open_raster(path: Path) -> Raster:
-    if path.suffix.lower() in (".tif", ".tiff") and find_spec("rasterio"):
+    if path.suffix.lower() in TIFF_SUFFIXES and find_spec("rasterio"):
         from vehdet_gpu.io.pictures.geotiff import open_tiff
 
         if tiff := open_tiff(path):
