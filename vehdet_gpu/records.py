@@ -10,7 +10,7 @@ from vehdet_gpu.geometry.homography import enlargement
 
 Status = Literal["ok", "starting", "unregistered"]
 GSD_SOURCES = {
-    "given": "the GSD that was given",
+    "given": "--gsd",
     "telemetry": "the telemetry",
     "vehicles": "the size of the vehicles",
     "site": "the site",

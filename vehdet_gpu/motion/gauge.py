@@ -31,5 +31,6 @@ class Gauge:
         factor, self._last_s = max(min(shot.pixels.shape) // SIDE, 1), shot.time_s
         self._waiting.append(self._scheduler.step(shot._replace(pixels=kept(shot.pixels), gsd=1 / factor), factor))
         step, (camera,) = next(self._cameras)
-        self.zoom *= zoom(camera["h"].reshape(3, 3), (step.limits["centre_x"], step.limits["centre_y"]))
+        change = zoom(camera["h"].reshape(3, 3), (step.limits["centre_x"], step.limits["centre_y"]))
+        self.zoom *= round(change, 6)  # its last bits depend on the processor
         return first or bool(camera["ok"])
