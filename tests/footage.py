@@ -19,10 +19,12 @@ def traffic(seconds=2, seed=0, climb=1):
     return np.array([frame.pixels for frame in scene.frames()])
 
 
-def save(path, frames, codec="libx264", pix_fmt="yuv420p", options=LOSSLESS, ticks=None, full=True, adjust=None):
-    """Grey frames as a video with FPS ticks a second. `adjust` gets the stream before the first frame."""
+def save(
+    path, frames, codec="libx264", pix_fmt="yuv420p", options=LOSSLESS, ticks=None, full=True, adjust=None, fps=FPS
+):
+    """Grey frames as a video with `fps` ticks a second. `adjust` gets the stream before the first frame."""
     with av.open(str(path), "w", options={"movflags": "+faststart"} if path.suffix == ".mp4" else {}) as container:
-        stream = container.add_stream(codec, FPS, dict(options))
+        stream = container.add_stream(codec, fps, dict(options))
         coder = stream.cctx
         (coder.height, coder.width), coder.pix_fmt, coder.color_range = frames[0].shape, pix_fmt, 1 + full
         if adjust:
@@ -30,7 +32,7 @@ def save(path, frames, codec="libx264", pix_fmt="yuv420p", options=LOSSLESS, tic
         for tick, grey in zip(ticks or range(len(frames)), frames, strict=True):
             frame = av.VideoFrame.from_ndarray(np.dstack([grey] * 3), "rgb24")
             frame = frame.reformat(format=pix_fmt, dst_color_range=1 + full)
-            frame.pts, frame.time_base = tick, Fraction(1, FPS)
+            frame.pts, frame.time_base = tick, Fraction(1, fps)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path

@@ -12,7 +12,6 @@ from pathlib import Path
 import cv2
 import pytest
 
-from tests.training.conftest import stills_folder  # noqa: F401
 from vehdet_gpu.cli import main
 from vehdet_gpu.io.pictures.files import read_picture
 from vehdet_gpu.scene import Scene
@@ -28,7 +27,7 @@ GSD = 0.12
 
 
 @pytest.fixture(scope="module")
-def files(tmp_path_factory, stills_folder):  # noqa: F811
+def files(tmp_path_factory, stills_folder):
     import rasterio
 
     folder, scene = tmp_path_factory.mktemp("manual"), Scene(1, (640, 480), GSD, 8, 3, flow_per_h=1100, hovering=True)

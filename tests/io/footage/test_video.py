@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from tests.footage import save
 from vehdet_gpu.errors import VehdetError
 from vehdet_gpu.io.footage import open_footage
 from vehdet_gpu.io.footage.video_writer import VideoWriter
@@ -18,28 +19,20 @@ def scene(index):
     return np.roll(SCENE, index, axis=1)
 
 
-def encode(path, codec="libx264", pix_fmt="yuv420p", ticks=range(30), full_range=False, adjust=None, sound_s=0):
+def encode(path, codec="libx264", ticks=range(30), full=False, **more):
     """The moving scene at 25 ticks a second."""
-    with av.open(str(path), "w", options={"movflags": "+faststart"} if path.suffix == ".mp4" else {}) as container:
-        options = {"crf": "8", "g": "10"} if "libx" in codec else {"qmax": "2"}
-        options |= {"x265-params": "log-level=none"} if codec == "libx265" else {}
-        stream = container.add_stream(codec, 25, options)
-        coder = stream.cctx
-        coder.width, coder.height, coder.pix_fmt, coder.color_range = 80, 48, pix_fmt, 1 + full_range
-        if adjust:
-            adjust(stream)
-        if sound_s:
-            sound = container.add_stream("aac", 8000, layout="mono")
-            silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound_s), np.float32), "fltp", "mono")
-            silence.sample_rate, silence.pts = 8000, 0
-            container.mux(sound.encode(silence) + sound.encode())
-        for index, tick in enumerate(ticks):
-            frame = av.VideoFrame.from_ndarray(np.dstack([scene(index)] * 3), "rgb24")
-            frame = frame.reformat(format=pix_fmt, dst_color_range=1 + full_range)
-            frame.pts, frame.time_base = tick, Fraction(1, 25)
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
+    options = {"crf": "8", "g": "10"} if "libx" in codec else {"qmax": "2"}
+    options |= {"x265-params": "log-level=none"} if codec == "libx265" else {}
+    return save(
+        path, list(map(scene, range(len(ticks)))), codec, options=options, ticks=ticks, full=full, fps=25, **more
+    )
+
+
+def longer_sound(video):
+    sound = video.container.add_stream("aac", 8000, layout="mono")
+    silence = av.AudioFrame.from_ndarray(np.zeros((1, 24_000), np.float32), "fltp", "mono")
+    silence.sample_rate, silence.pts = 8000, 0
+    video.container.mux(sound.encode(silence) + sound.encode())
 
 
 def difference(a, b):
@@ -58,20 +51,20 @@ def read_until_error(frames):
     ("name", "settings"),
     [
         ("Straße 1: a.mp4", {}),
-        ("full.mp4", {"full_range": True}),
+        ("full.mp4", {"full": True}),
         ("deep.mp4", {"codec": "libx265", "pix_fmt": "yuv420p10le"}),
-        ("deep_full.mkv", {"codec": "ffv1", "pix_fmt": "yuv422p10le", "full_range": True}),
-        ("rgb.mkv", {"codec": "ffv1", "pix_fmt": "bgr0", "full_range": True}),
-        ("grey.mkv", {"codec": "ffv1", "pix_fmt": "gray", "full_range": True}),
+        ("deep_full.mkv", {"codec": "ffv1", "pix_fmt": "yuv422p10le", "full": True}),
+        ("rgb.mkv", {"codec": "ffv1", "pix_fmt": "bgr0", "full": True}),
+        ("grey.mkv", {"codec": "ffv1", "pix_fmt": "gray", "full": True}),
         ("packed.avi", {"codec": "rawvideo", "pix_fmt": "yuyv422"}),
-        ("jpeg.avi", {"codec": "mjpeg", "pix_fmt": "yuvj420p", "full_range": True}),
+        ("jpeg.avi", {"codec": "mjpeg", "pix_fmt": "yuvj420p", "full": True}),
         ("reordered.avi", {}),
         ("late_start.avi", {"ticks": range(50, 80)}),
         ("transport.ts", {}),
         ("bare.h264", {}),
-        ("longer_sound.mp4", {"sound_s": 3}),
-        ("longer_sound.mkv", {"sound_s": 3}),
-        ("longer_sound.ts", {"sound_s": 3}),
+        ("longer_sound.mp4", {"adjust": longer_sound}),
+        ("longer_sound.mkv", {"adjust": longer_sound}),
+        ("longer_sound.ts", {"adjust": longer_sound}),
     ],
 )
 def test_every_encoding_gives_the_same_frames(tmp_path, name, settings):
@@ -96,7 +89,7 @@ def test_rotation_metadata_is_applied(tmp_path, turns, mirrored):
 
 
 def test_wide_pixels_are_made_square(tmp_path):
-    path = encode(tmp_path / "a.mp4", adjust=lambda s: setattr(s.codec_context, "sample_aspect_ratio", Fraction(3, 2)))
+    path = encode(tmp_path / "a.mp4", adjust=lambda s: setattr(s.cctx, "sample_aspect_ratio", Fraction(3, 2)))
     assert difference(next(open_footage(path).frames()).pixels, cv2.resize(SCENE, (120, 48))) < CODING_ERROR
 
 
@@ -146,14 +139,14 @@ def test_the_reader_stops_when_its_consumer_does(tmp_path):
     assert not set(threading.enumerate()) - before
 
 
-def save(path, pixels):
+def save_png(path, pixels):
     path.write_bytes(cv2.imencode(".png", pixels)[1])
 
 
 def test_a_folder_is_read_in_natural_order_without_its_strays(tmp_path):
     for index, name in enumerate(["frame1.png", "Frame2.PNG", "frame10.png"]):
-        save(tmp_path / name, np.full((5, 7, 3), (0, 0, 100 + index), np.uint8))
-    save(tmp_path / "cover.png", SCENE)
+        save_png(tmp_path / name, np.full((5, 7, 3), (0, 0, 100 + index), np.uint8))
+    save_png(tmp_path / "cover.png", SCENE)
     for stray in ("._frame1.png", "Thumbs.db", "notes.txt"):
         (tmp_path / stray).write_text("stray")
     footage = open_footage(tmp_path, fps=10)
@@ -164,7 +157,7 @@ def test_a_folder_is_read_in_natural_order_without_its_strays(tmp_path):
 
 def test_a_second_run_of_frames_is_kept(tmp_path):
     for name in ["a1", "a2", "a3", "a4", "b1", "b2", "b3"]:
-        save(tmp_path / f"{name}.png", SCENE)
+        save_png(tmp_path / f"{name}.png", SCENE)
     assert open_footage(tmp_path, fps=10).frame_count == 7
 
 
@@ -172,16 +165,16 @@ def test_thermal_frames_share_one_stretch(tmp_path):
     first = 7000 + SCENE.astype(np.uint16) * 2
     second = first.copy()
     second[:8] = 30_000
-    save(tmp_path / "0.png", first)
-    save(tmp_path / "1.png", second)
+    save_png(tmp_path / "0.png", first)
+    save_png(tmp_path / "1.png", second)
     a, b = (frame.pixels for frame in open_footage(tmp_path, fps=10).frames())
     assert a.dtype == np.uint8 and np.ptp(a) == 255
     assert np.array_equal(a[8:], b[8:])
 
 
 def test_a_frame_of_another_size_is_named(tmp_path):
-    save(tmp_path / "0.png", SCENE)
-    save(tmp_path / "1.png", SCENE.T)
+    save_png(tmp_path / "0.png", SCENE)
+    save_png(tmp_path / "1.png", SCENE.T)
     frames, message = read_until_error(open_footage(tmp_path, fps=10).frames())
     assert len(frames) == 1
     assert "1.png is 48x80" in message
