@@ -58,15 +58,16 @@ class Inputs:
     @cached_property
     def stills(self) -> Path:
         """Labelled pictures of two places."""
+        folder = self.folder / "stills"
         for name in ("images", "labelTxt"):
-            (self.folder / name).mkdir()
+            (folder / name).mkdir(parents=True)
         for seed, place in enumerate(("market", "station")):
             scene = Scene(seed, SIZE, GSD, 1, self.size)
             for index, frame in enumerate(scene.frames()):
                 labels = dota_text(box_corners(scene.vehicles(index).boxes), GSD)
-                cv2.imwrite(str(self.folder / f"images/{place}_{index}.png"), frame.pixels)
-                (self.folder / f"labelTxt/{place}_{index}.txt").write_text(labels)
-        return self.folder
+                cv2.imwrite(str(folder / f"images/{place}_{index}.png"), frame.pixels)
+                (folder / f"labelTxt/{place}_{index}.txt").write_text(labels)
+        return folder
 
 
 def _footage(function: Callable, suffix: str, many: bool, inputs: Inputs, out: Path) -> Job:

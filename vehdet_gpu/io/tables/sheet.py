@@ -26,10 +26,11 @@ class Sheet:
         if headed:
             start, separator, self._names = self._find_header(lines, required)
         else:
-            start, separator, self._names = 0, max(";\t,", key="".join(lines[:50]).count), list(required)
+            start, separator, self._names = 0, max(";\t,", key="".join(lines[:50]).count), tuple(required)
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
         try:
-            rows = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
+            # Tuples, since the garbage collector would go through lists again and again.
+            rows = [(start + reader.line_num, tuple(map(str.strip, row))) for row in reader]
         except csv.Error as error:
             raise VehdetError(f"{path}, line {start + reader.line_num}: {error}") from error
         self._rows = {line: row for line, row in rows if any(row) and row[0][:1] != "#" and row != self._names}
@@ -94,14 +95,14 @@ class Sheet:
         except ValueError:
             return np.nan
 
-    def _find_header(self, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    def _find_header(self, lines: list[str], required: Sequence[str]) -> tuple[int, str, tuple[str, ...]]:
         fewest = list(required)
         for number, line in enumerate(lines[:50], 1):
             for separator in ",;\t|":
                 names = [re.sub(r"[\s-]+", "_", cell.strip().strip('"# ')) for cell in line.split(separator)]
                 missing = [name for name in required if name not in names]
                 if not missing:
-                    return number, separator, names
+                    return number, separator, tuple(names)
                 fewest = min(fewest, missing, key=len)
         if len(fewest) < len(required):
             raise VehdetError(f"{self.path} has no column {', '.join(fewest)}: it needs {', '.join(required)}")
