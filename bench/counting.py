@@ -12,7 +12,9 @@ import numpy as np
 
 from vehdet_gpu.counting import Counter
 from vehdet_gpu.counting.settings import METHODS
+from vehdet_gpu.detecting.run import Options
 from vehdet_gpu.io.pictures.labels import read_stills
+from vehdet_gpu.tuning.stills import StillsTrial
 
 from . import lighting, timing
 from .options import parser, run_parts
@@ -51,6 +53,18 @@ def accuracy(given: Namespace, targets: Targets) -> None:
             f, error = targets.at_least(f, 0.94), targets.at_most(error, 0.05)
             elsewhere = targets.at_most(elsewhere, (scored["tp"] + scored["fn"]) // 4, "d")
         row(method, scored["tp"], scored["fp"], scored["fn"], f, error, elsewhere)
+
+
+def streets(given: Namespace, targets: Targets) -> None:
+    table("Whole pictures, which the model has learnt from", "set", "precision", "recall", "f")
+    for name in ("kit_ais", "minsk", "songdo"):
+        trial = StillsTrial(given.data / "stills" / "train" / name, "boosted", Options(), sys.maxsize)
+        outcome = trial.run({})
+        parts = outcome.tuning, outcome.held_out
+        hits, false = np.sum([part.counts(trial.defaults["threshold"]) for part in parts], axis=0)
+        vehicles = sum(part.vehicles for part in parts)
+        shares = hits / (hits + false), hits / vehicles, 2 * hits / (hits + false + vehicles)
+        row(name, *(f"{share:.2f}" for share in shares))
 
 
 def calibration(given: Namespace, targets: Targets) -> None:
@@ -93,4 +107,4 @@ def memory(given: Namespace, targets: Targets) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(parser(__doc__), (accuracy, calibration, speed), (memory,))
+    run_parts(parser(__doc__), (accuracy, streets, calibration, speed), (memory,))

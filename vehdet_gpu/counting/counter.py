@@ -16,6 +16,7 @@ from vehdet_gpu.appearance.model import Model, model_or_bundled
 from vehdet_gpu.backends.host import HostBackend
 from vehdet_gpu.chain import Work, find_standing
 from vehdet_gpu.counting import hough
+from vehdet_gpu.counting.company import in_company
 from vehdet_gpu.counting.settings import CountSettings
 from vehdet_gpu.counting.tiles import Tile, merged, own, plan_tiles
 from vehdet_gpu.counting.vehicles import Vehicles
@@ -37,6 +38,7 @@ class _Job(Generic[Tag]):
     tag: Tag
     waiting: deque[tuple[Tile, np.ndarray]] = field(default_factory=deque)  # tiles in flight, and their zoom
     parts: list[Vehicles] = field(default_factory=list)
+    gsds: tuple[float, float] = (1, 1)  # of a pixel's width and height
     read: bool = False
     error: VehdetError | None = None
 
@@ -103,7 +105,8 @@ class Counter:
                 jobs.append(job := _Job(tag))
                 try:
                     raster = InMemory(picture) if isinstance(picture, np.ndarray) else picture
-                    for tile in plan_tiles(raster.size, (check_gsd(gsd), check_gsd(gsd * raster.aspect))):
+                    job.gsds = check_gsd(gsd), check_gsd(gsd * raster.aspect)
+                    for tile in plan_tiles(raster.size, job.gsds):
                         step, zoom = self._step(raster, gsd, tile, next(numbers))
                         job.waiting.append((tile, zoom))
                         yield step
@@ -114,13 +117,17 @@ class Counter:
         def finished() -> Iterator[tuple[Tag, Vehicles | VehdetError]]:
             while jobs and jobs[0].read and not jobs[0].waiting:
                 job = jobs.popleft()
-                yield job.tag, job.error or merged(job.parts, self.settings.duplicate)
+                yield job.tag, job.error or self._whole(job)
 
         for _, (found,) in self.backend.stream(self._chain, steps()):
             yield from finished()
             tile, zoom = jobs[0].waiting.popleft()
             jobs[0].parts.append(own(tile, Vehicles.from_records(found) if self.model else found, zoom))
         yield from finished()
+
+    def _whole(self, job: _Job) -> Vehicles:
+        found = merged(job.parts, self.settings.duplicate)
+        return in_company(found, job.gsds).above(self.floor) if self.model else found
 
     def _step(self, raster: Raster, gsd: float, tile: Tile, number: int) -> tuple[Step, np.ndarray]:
         """The work on a tile, and by how much the picture is larger than what will be searched."""

@@ -30,7 +30,7 @@ def plan_tiles(size: tuple[int, int], gsds: Sequence[float]) -> list[Tile]:
 def merged(parts: list[Vehicles], duplicate: float) -> Vehicles:
     """A vehicle on a seam is reported by both tiles, as otherwise each might leave it to the other."""
     if len(parts) == 1:
-        return parts[0][np.argsort(-parts[0].score, kind="stable")]
+        return parts[0].ranked()
     return Vehicles.joined(parts).distinct(duplicate, np.repeat(range(len(parts)), list(map(len, parts))))
 
 

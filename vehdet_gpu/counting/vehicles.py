@@ -44,6 +44,10 @@ class Vehicles:
     def above(self, threshold: float) -> Self:
         return self[self.score >= threshold]
 
+    def ranked(self) -> Self:
+        """Strongest first."""
+        return self[np.argsort(-self.score, kind="stable")]
+
     def enlarged(self, zoom: Any, corner: Any = (0, 0)) -> Self:
         """In a picture larger by `zoom` (x and y, or one for both), in which this one begins at `corner`."""
         angle = np.radians(self.boxes[:, 4])

@@ -52,7 +52,7 @@ RECIPES = {
         selection=0.0,
     ),
     "stills": Recipe(
-        Window(pixel_m=0.22, lengths_m=(5.0, 8.8, 14.5), candidate=-3.0, threshold=-0.5),
+        Window(pixel_m=0.22, lengths_m=(5.0, 8.8, 14.5), candidate=-3.0, threshold=-0.75),
         source="views",
         examples=2100,
         rounds=(16, 32, 40, 40),

@@ -47,7 +47,7 @@ class StillsTrial:
 
 def _judged(found: Vehicles, still: Still) -> Tally:
     """The strongest detection near a vehicle is its hit, so the verdicts hold at every threshold."""
-    found = found[np.argsort(-found.score, kind="stable")]
+    found = found.ranked()
     wanted, difficult = still.boxes[still.usable, :2], still.boxes[~still.usable, :2]
     distance, nearest = KDTree(wanted).query(found.centres)
     near = np.flatnonzero(distance * still.gsd < HIT_M)
