@@ -17,7 +17,7 @@ from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.tuning.stills import StillsTrial
 
 from . import lighting, timing
-from .options import parser, run_parts
+from .options import TRAINING, parser, run_parts
 from .stalls import CAR_PARKS
 from .targets import Targets, row, table
 
@@ -57,14 +57,14 @@ def accuracy(given: Namespace, targets: Targets) -> None:
 
 def streets(given: Namespace, targets: Targets) -> None:
     table("Whole pictures, which the model has learnt from", "set", "precision", "recall", "f")
-    for name in ("kit_ais", "minsk", "songdo"):
-        trial = StillsTrial(given.data / "stills" / "train" / name, "boosted", Options(), sys.maxsize)
+    for folder in TRAINING:
+        trial = StillsTrial(given.data / folder, "boosted", Options(), sys.maxsize)
         outcome = trial.run({})
         parts = outcome.tuning, outcome.held_out
         hits, false = np.sum([part.counts(trial.defaults["threshold"]) for part in parts], axis=0)
         vehicles = sum(part.vehicles for part in parts)
         shares = hits / (hits + false), hits / vehicles, 2 * hits / (hits + false + vehicles)
-        row(name, *(f"{share:.2f}" for share in shares))
+        row(folder.name, *(f"{share:.2f}" for share in shares))
 
 
 def calibration(given: Namespace, targets: Targets) -> None:

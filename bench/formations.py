@@ -14,12 +14,12 @@ from vehdet_gpu.formations.samples import gather
 from vehdet_gpu.io.pictures.labels import read_stills
 from vehdet_gpu.scene import Scene
 
-from .options import parser
+from .options import TRAINING, parser
 from .stalls import CAR_PARKS, MIN_RUN, stall_runs
 from .targets import Targets, row, table
 
 MAX_ERRORS = 0.05
-TRAINING = {"kit_ais": 3, "minsk": 2, "songdo": 1}  # every so many pictures, since a sequence repeats itself
+STEPS = (3, 2, 1)  # every so many pictures of each training set, since a sequence repeats itself
 SCENES = 24
 
 
@@ -48,8 +48,8 @@ def fit(data: Path) -> None:
     counter = Counter()
 
     def pictures() -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
-        for name, step in TRAINING.items():
-            for still in read_stills(data / "stills" / "train" / name)[::step]:
+        for folder, step in zip(TRAINING, STEPS, strict=True):
+            for still in read_stills(data / folder)[::step]:
                 yield counter.find(still.grey(), still.gsd).boxes, still.boxes[:, :2], still.gsd
         for seed in range(SCENES):
             scene = Scene(seed, (1100, 1100), 0.18, seconds=0.1, hovering=True)
@@ -58,7 +58,7 @@ def fit(data: Path) -> None:
     samples, costs = gather(pictures()), Costs()
     boundary = fit_boundary(*samples, costs)
     training = {
-        "stills": list(TRAINING),
+        "stills": [folder.name for folder in TRAINING],
         "rendered_scenes": SCENES,
         "lines": len(samples.present),
         "formations": int(samples.present.sum()),

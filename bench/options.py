@@ -7,6 +7,7 @@ from pathlib import Path
 from .targets import Targets
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+TRAINING = [Path("stills/train", name) for name in ("kit_ais", "minsk", "songdo")]  # of the bundled models
 
 Part = Callable[[argparse.Namespace, Targets], None]
 

@@ -17,14 +17,13 @@ from vehdet_gpu.training.train import make_examples, split
 
 from .. import speed
 from ..clips import LABELLED, rows_where
-from ..options import parser
+from ..options import TRAINING, parser
 from ..targets import Targets, row, table
 from . import classifiers, segments, windows
 from .cascades import Cascades
 from .samples import Trial, Verdict, as_results, judge, judge_results, read_trial
 
 OVERLAPS = (0.1, 0.3, 0.5, 0.7)
-SOURCES = ("kit_ais", "minsk", "songdo")
 
 
 class Effort(NamedTuple):
@@ -93,11 +92,12 @@ def main() -> None:
     options.add_argument("--quick", action="store_true", help="few frames and small training sets")
     options.add_argument("--output", type=Path, default=Path(__file__).parents[1] / "cache", help="for the plots")
     arguments = options.parse_args()
-    effort, folder = QUICK if arguments.quick else FULL, arguments.data / "stills" / "train"
+    effort = QUICK if arguments.quick else FULL
     arguments.output.mkdir(parents=True, exist_ok=True)
 
     trials = [read_trial(arguments.data / "video" / name, effort.frames) for name in LABELLED]
-    rng, sets = np.random.default_rng(0), split([still for name in SOURCES for still in read_stills(folder / name)])
+    rng = np.random.default_rng(0)
+    sets = split([still for folder in TRAINING for still in read_stills(arguments.data / folder)])
     first, second = (
         make_examples(
             [stills[k] for k in rng.permutation(len(stills))], RECIPES["paper"], range(count), 0, lambda _: None

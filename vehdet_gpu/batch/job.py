@@ -18,7 +18,7 @@ from vehdet_gpu.batch.steps import Task
 from vehdet_gpu.batch.workers import local_workers
 from vehdet_gpu.detecting.run import Options, Summary
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.output import write_text
+from vehdet_gpu.io.output import check_folder, write_text
 from vehdet_gpu.io.tables.rows import TABLE_SUFFIXES
 from vehdet_gpu.progress import Progress, no_progress
 from vehdet_gpu.settings import PRESETS
@@ -101,8 +101,7 @@ def batch(
 
 
 def _check(recipe: Recipe, folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise VehdetError(f"cannot write to {folder}: it is a file, not a folder")
+    check_folder(folder)
     if recipe.suffix not in TABLE_SUFFIXES or recipe.options.preset not in PRESETS:
         raise VehdetError(f"the format must be csv, jsonl or parquet, and the preset {' or '.join(PRESETS)}")
     if not recipe.segment_s >= MIN_SEGMENT_S:

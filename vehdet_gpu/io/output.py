@@ -26,6 +26,11 @@ def check_output(path: Path, suffixes: Collection[str] = (), inputs: Iterable[Pa
         raise VehdetError(f"cannot write {path}: permission denied")
 
 
+def check_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise VehdetError(f"cannot write to {folder}: it is a file, not a folder")
+
+
 def check_distinct(*outputs: Path | None) -> None:
     named = [path.resolve() for path in outputs if path]
     if len(set(named)) < len(named):

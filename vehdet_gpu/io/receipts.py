@@ -6,15 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vehdet_gpu.errors import VehdetError
-from vehdet_gpu.io.output import check_output
+from vehdet_gpu.io.output import check_folder, check_output
 
 
 class Receipt:
     """A hidden file with the checksums of what a command has written to a folder."""
 
     def __init__(self, folder: Path, command: str) -> None:
-        if folder.exists() and not folder.is_dir():
-            raise VehdetError(f"cannot write to {folder}: it is a file, not a folder")
+        check_folder(folder)
         self.path, self._command = folder / f".vehdet-{command}", command
         self._ours = set(self.path.read_text("ascii", "replace").split()) if self.path.is_file() else set()
 

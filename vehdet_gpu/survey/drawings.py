@@ -12,7 +12,8 @@ import numpy as np
 from vehdet_gpu.io.pictures.files import jpeg_url
 from vehdet_gpu.sites.marks import Gate
 from vehdet_gpu.survey.crossings import DIRECTIONS
-from vehdet_gpu.survey.figures import KMH, Figures
+from vehdet_gpu.survey.figures import Figures
+from vehdet_gpu.tracking.records import KMH
 
 MAP_SIDE, SUBPIXEL_BITS = 1800, 3
 SPEED_COLOURS = ("#e5252a", "#ff8f1f", "#ffe14d", "#5fdc7a", "#2fc4f2", "#6f7dff")  # from standing to the top speed

@@ -10,8 +10,8 @@ import numpy as np
 
 from vehdet_gpu.survey.crossings import DIRECTIONS, Crossing
 from vehdet_gpu.survey.study import Study
+from vehdet_gpu.tracking.records import KMH
 
-KMH = 3.6
 MIN_BREAK_S = 2.0  # no headway is taken across a longer stretch without usable video
 
 

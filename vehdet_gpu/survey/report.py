@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vehdet_gpu.io.output import write_text
 from vehdet_gpu.survey import drawings, tables
-from vehdet_gpu.survey.figures import KMH, Figures, duration, spread
+from vehdet_gpu.survey.figures import Figures, duration, spread
 from vehdet_gpu.survey.recording import Part
-from vehdet_gpu.tracking.records import CLASS_BOUNDS_M, CLASSES
+from vehdet_gpu.tracking.records import CLASS_BOUNDS_M, CLASSES, KMH
 
 SITE_SCALES = {
     "distance": "a known distance marked on the reference picture",

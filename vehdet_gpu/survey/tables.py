@@ -5,8 +5,8 @@ from itertools import chain
 from pathlib import Path
 
 from vehdet_gpu.io.tables.spreadsheet import write_csv
-from vehdet_gpu.survey.figures import KMH, Figures, spread
-from vehdet_gpu.tracking.records import CLASSES
+from vehdet_gpu.survey.figures import Figures, spread
+from vehdet_gpu.tracking.records import CLASSES, KMH
 
 Rows = Iterator[Sequence[object]]  # the header first
 INTERVAL = ("start_s", "end_s", "start_clock", "observed_s")

@@ -8,7 +8,7 @@ import numpy as np
 from vehdet_gpu.geometry.boxes import box_bounds
 from vehdet_gpu.geometry.homography import project
 from vehdet_gpu.io.pictures.overlay import FONT, OUTLINE, POINTER, SUBPIXEL_BITS, boxed, fixed_point, line_weight
-from vehdet_gpu.tracking.records import Tracks, places
+from vehdet_gpu.tracking.records import KMH, Tracks, places
 
 FILLED_IN, LETTERS = (150, 190, 255), (255, 255, 255)
 TRAIL_S, TRAIL_STEP_S = 2.5, 0.1
@@ -47,7 +47,7 @@ def _label(canvas: np.ndarray, tracks: Tracks, weight: int) -> None:
     length = float(np.median(tracks["length"]))
     scale, unit = np.clip(length / 130, 0.28, 0.45 * weight), " km/h" if length > 30 else ""
     for row, top in zip(tracks.rows, box_bounds(tracks.boxes)[:, 1], strict=True):
-        text = f"{row['id']}: {row['speed_mps'] * 3.6:.0f}{unit}"
+        text = f"{row['id']}: {row['speed_mps'] * KMH:.0f}{unit}"
         (wide, tall), _ = cv2.getTextSize(text, FONT, scale, weight)
         x, y = max(round(row["x"] - wide / 2), 1), max(round(top) - 3 * weight - 1, tall + 1)
         canvas[y - tall - 1 : y + 3, x - 1 : x + wide + 1] //= 3

@@ -9,6 +9,7 @@ from vehdet_gpu.geometry.boxes import BOX_COLUMNS
 
 CLASSES = ("car", "van", "lorry", "bus")
 CLASS_BOUNDS_M = (5.2, 6.8, 10.0, 14.0)  # beyond the last, it is an articulated lorry
+KMH = 3.6  # to one metre a second
 STATES = ("seen", "bridged", "held")
 SEEN, BRIDGED, HELD = range(3)
 
